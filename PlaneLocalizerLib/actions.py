@@ -1,0 +1,94 @@
+"""What an agent can do and see, for training and inference alike.
+
+An agent's plane is four numbers in atlas coordinates: a unit normal, and the offset of the plane
+from the origin along it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .geometry import Array, Plane, scale_of, unit
+from .scan import Scan, Window
+
+ACTIONS = np.concatenate([np.eye(4), -np.eye(4)])
+"""Raise or lower one of the normal's three direction angles, or the offset."""
+HISTORY = 3
+"""A state holds each agent's last three slices."""
+DEGREES_PER_MM = 3.5
+"""The turn that counts as much as a shift of one millimetre."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A fixed number of steps that shrink geometrically."""
+
+    steps: int = 36
+    first_deg: float = 6.0
+    last_deg: float = 0.4
+
+    def step_deg(self, step: Array | int) -> Array:
+        share = np.minimum(np.asarray(step) / (self.steps - 1), 1)
+        return self.first_deg * (self.last_deg / self.first_deg) ** share
+
+
+def parameters_of(planes: Sequence[Plane]) -> Array:
+    return np.array([[*plane.normal, plane.normal @ plane.center] for plane in planes])
+
+
+def planes_of(parameters: Array, atlas_planes: Sequence[Plane]) -> list[Plane]:
+    return [
+        Plane.through(row[:3] * row[3], row[:3], plane.x_axis)
+        for row, plane in zip(parameters, atlas_planes, strict=True)
+    ]
+
+
+def act(parameters: Array, actions: Array, step_deg: Array) -> Array:
+    """The planes after one action each. All three arguments broadcast."""
+    change = ACTIONS[actions] * step_deg[..., None]
+    angles = np.arccos(np.clip(parameters[..., :3], -1, 1)) + np.radians(change[..., :3])
+    offsets = parameters[..., 3:] + change[..., 3:] / DEGREES_PER_MM
+    return np.concatenate([unit(np.cos(angles)), offsets], axis=-1)
+
+
+class Walker:
+    """One team of agents in one scan, which it sees through one frame."""
+
+    def __init__(
+        self, scan: Scan, frame: Array, window: Window, atlas_planes: Sequence[Plane], start: Array
+    ) -> None:
+        self.frame, self._window, self._atlas_planes = frame, window, atlas_planes
+        self._volume = scan.level(window.step_mm * scale_of(frame))
+        self._typical = parameters_of(atlas_planes)
+        self._x_axes = np.array([plane.x_axis for plane in atlas_planes])
+        self._poses = [start] * HISTORY
+        self._slices = [self._reslice(start)] * HISTORY
+
+    @property
+    def parameters(self) -> Array:
+        return self._poses[-1]
+
+    @property
+    def planes(self) -> list[Plane]:
+        """The current planes, in the world."""
+        return [p.moved(self.frame) for p in planes_of(self.parameters, self._atlas_planes)]
+
+    def move_to(self, parameters: Array) -> None:
+        self._poses = [*self._poses[1:], parameters]
+        self._slices = [*self._slices[1:], self._reslice(parameters)]
+
+    def state(self, step_deg: float) -> tuple[Array, Array]:
+        """The last slices, oldest first; and how far their planes lie from the atlas's, and the step."""
+        deviations = (np.array(self._poses) - self._typical) * [5, 5, 5, 0.3]
+        bearings = np.append(deviations, step_deg / 3).astype(np.float32)
+        return np.concatenate(self._slices), bearings
+
+    def _reslice(self, parameters: Array) -> Array:
+        normals = parameters[:, :3]
+        right = unit(self._x_axes - normals * (self._x_axes * normals).sum(axis=1, keepdims=True))
+        views = np.tile(np.eye(4), (len(parameters), 1, 1))
+        columns = [normals, np.cross(normals, right), right, normals * parameters[:, 3:]]
+        views[:, :3] = np.stack(columns, axis=-1)
+        grids = self.frame @ views @ self._window.grid
+        return np.concatenate([self._volume.resample(grid, self._window.shape) for grid in grids])

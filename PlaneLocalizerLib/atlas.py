@@ -1,0 +1,76 @@
+"""The mean organ, and fits of it to a case. A frame is a transform from the atlas to the world."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .anatomy import Anatomy
+from .geometry import Array, Plane, apply, fit_similarity, mean_plane, scale_of, transform
+from .labels import Labels
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    anatomy: Anatomy
+    labels: Labels
+    """Mean landmarks and planes, with the organ's centre at the origin."""
+
+    @cached_property
+    def agent_planes(self) -> list[Plane]:
+        return [self.labels.planes[name] for name in self.anatomy.agents]
+
+    def fit_landmarks(self, landmarks: dict[str, Array]) -> Array:
+        points = np.array([landmarks[name] for name in self.labels.landmarks])
+        return fit_similarity(self.labels.points, points)
+
+    def fit_labels(self, labels: Labels) -> Array:
+        """The frame of a labelled case. Its planes count for more than its landmarks do."""
+        source = np.vstack([self.labels.points, np.zeros(3)])
+        target = np.array([*(labels.landmarks[n] for n in self.labels.landmarks), labels.center])
+        frame = fit_similarity(source, target)
+        ours = np.array([plane.normal for plane in self.labels.planes.values()])
+        planes = [labels.planes[name] for name in self.labels.planes]
+        for _ in range(2):
+            pairs = zip(planes, ours @ frame[:3, :3].T, strict=True)
+            normals = np.array([plane.facing(expected).normal for plane, expected in pairs])
+            pull = scale_of(frame) * self.anatomy.size_mm**2 * normals.T @ ours
+            frame = fit_similarity(source, target, pull=pull)
+        centers = apply(frame, [plane.center for plane in self.labels.planes.values()])
+        gaps = np.array([-p.height_mm(c) * p.normal for p, c in zip(planes, centers, strict=True)])
+        shift = np.linalg.solve(normals.T @ normals + np.eye(3) * len(source) / 4, gaps.sum(axis=0))
+        return transform(np.eye(3), shift) @ frame
+
+    def seen_from(self, labels: Labels, frame: Array) -> Labels:
+        """A case's labels in atlas coordinates, with the atlas's order, sides and normals' signs."""
+        local = labels.moved(np.linalg.inv(frame))
+        planes = {}
+        for name, ours in self.labels.planes.items():
+            plane = local.planes[name].facing(ours.normal)
+            x_axis = plane.x_axis * np.copysign(1, plane.x_axis @ ours.x_axis)
+            planes[name] = Plane(plane.center, plane.normal, x_axis)
+        return Labels(self.landmarks_from(labels.landmarks, frame), planes)
+
+    def landmarks_from(self, landmarks: dict[str, Array], frame: Array) -> dict[str, Array]:
+        """Landmarks in atlas coordinates and order, with the first of each pair at the lower z."""
+        to_atlas = np.linalg.inv(frame)
+        local = {name: apply(to_atlas, landmarks[name]) for name in self.anatomy.landmarks}
+        for first, second in self.anatomy.pairs:
+            if local[first][2] > local[second][2]:
+                local[first], local[second] = local[second], local[first]
+        return local
+
+    def reflections(self) -> list[Array]:
+        """The identity, and every combination of the anatomy's mirrors."""
+        matrices = [np.eye(4)]
+        for axis in self.anatomy.mirrors:
+            matrices += [m @ np.diag(np.where(np.arange(4) == axis, -1.0, 1.0)) for m in matrices]
+        return matrices
+
+
+def mean_labels(cases: Sequence[Labels]) -> Labels:
+    return Labels(
+        {n: np.mean([case.landmarks[n] for case in cases], axis=0) for n in cases[0].landmarks},
+        {n: mean_plane([case.planes[n] for case in cases]) for n in cases[0].planes},
+    )

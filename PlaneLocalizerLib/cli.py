@@ -1,0 +1,113 @@
+"""The command line's grammar and exit statuses."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from .commands import BAD_INPUT
+from .errors import InputError
+from .resources import shipped_anatomies
+
+_OURS, _TRAINING = "PlaneLocalizerLib.commands", "planelocalizer_training.commands"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(_parser().parse_args(arguments))
+    module, command = options.pop("module"), options.pop("command")
+    try:
+        return int(getattr(import_module(module), f"run_{command}")(**options))
+    except (InputError, OSError) as error:
+        message = str(error)
+    except ModuleNotFoundError as error:
+        if module != _TRAINING:
+            raise
+        message = f"'{command}' needs {error.name}. In the project's folder, run: pip install \".[train]\""
+    print(f"planelocalizer: {message}", file=sys.stderr)
+    return BAD_INPUT
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="planelocalizer",
+        description="Finds standard planes in 3D ultrasound. Research software, not a medical device.",
+        epilog="Exit status: 0 planes found, 2 bad input, 3 anatomy not found.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    anatomies = shipped_anatomies()
+
+    def add(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.set_defaults(module=module)
+        return command
+
+    def add_model_options(command: argparse.ArgumentParser) -> None:
+        command.add_argument("--anatomy", help=f"{', '.join(anatomies)}, or a description file")
+        command.add_argument("--model", type=Path, metavar="DIR", help="instead of the shipped one")
+
+    demo = add("demo", _OURS, "Simulate a scan, localize its planes and draw them.")
+    demo.add_argument("--anatomy", choices=anatomies, default="fetal-brain")
+    demo.add_argument("-o", "--out", type=Path, default=Path("planelocalizer-demo"))
+    demo.add_argument("--seed", type=_count, default=0)
+
+    localize = add("localize", _OURS, "Find the standard planes in volumes.")
+    localize.add_argument(
+        "volumes", type=Path, nargs="+", metavar="VOLUME", help="a file or a folder"
+    )
+    add_model_options(localize)
+    localize.add_argument("-o", "--out", type=Path, required=True, help="the result folder")
+    localize.add_argument(
+        "--landmarks", type=Path, metavar="FILE", help="a .mrk.json to start from"
+    )
+    localize.add_argument(
+        "--spacing", type=float, nargs="+", metavar="MM", help="replaces the header's"
+    )
+    localize.add_argument("--frame", type=_count, help="the volume of a 4D file, from 0")
+
+    simulate = add("simulate", _OURS, "Write a dataset of simulated cases.")
+    simulate.add_argument("--anatomy", choices=anatomies, required=True)
+    simulate.add_argument("-o", "--out", type=Path, required=True)
+    simulate.add_argument("-n", "--count", type=_count, default=1)
+    simulate.add_argument(
+        "--seed", type=_count, default=0, help="the first case's; the rest count on"
+    )
+    simulate.add_argument("--spacing", type=float, default=0.5, metavar="MM")
+    simulate.add_argument("--label-map", type=Path, metavar="FILE", help="scan this map of tissues")
+
+    evaluate = add("evaluate", _TRAINING, "Measure a model's errors on labelled cases.")
+    evaluate.add_argument("data", type=Path, metavar="DATASET")
+    add_model_options(evaluate)
+    evaluate.add_argument("-o", "--out", type=Path, metavar="FILE", help="write all errors as JSON")
+    evaluate.add_argument(
+        "--orientations",
+        type=_count,
+        default=0,
+        metavar="N",
+        help="turn, mirror and scale each case",
+    )
+    evaluate.add_argument(
+        "--landmark-noise",
+        type=float,
+        metavar="MM",
+        help="start from true landmarks, moved by this SD",
+    )
+    evaluate.add_argument("--seed", type=_count, default=0)
+
+    train = add("train", _TRAINING, "Train a model. Run it again to resume.")
+    train.add_argument("recipe", metavar="RECIPE", help="a file, or a shipped recipe's name")
+    train.add_argument("-o", "--out", type=Path, required=True, help="the model goes to OUT/model")
+    train.add_argument("--data", type=Path, metavar="DIR", help="a dataset of real cases")
+    train.add_argument("--genotype", type=Path, metavar="FILE", help="instead of the recipe's")
+    train.add_argument(
+        "--from", type=Path, dest="start", metavar="MODEL", help="start from its weights"
+    )
+    train.add_argument("--cache", type=Path, metavar="DIR", help="for prepared cases (OUT/cache)")
+    train.add_argument("--device", choices=("cpu", "cuda"), help="CUDA where there is one")
+    return parser
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 0 up")
+    return int(text)

@@ -1,0 +1,87 @@
+"""The commands that need no training package. Each returns its exit status."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from .anatomy import load_anatomy
+from .case import write_case
+from .errors import InputError
+from .localization import localize
+from .model import Model, choose_model
+from .result import Result
+from .result_folder import write_result
+from .simulation import simulate
+from .simulation.echo import Scanner
+from .volume import Volume
+from .volume_files import read_volume, volume_stem, volumes_in
+
+FOUND, BAD_INPUT, NOT_FOUND = 0, 2, 3
+
+
+def run_demo(anatomy: str, out: Path, seed: int) -> int:
+    model, case = choose_model(anatomy), simulate(anatomy, seed, scanner=Scanner())
+    result = localize(case.volume, model=model)
+    status = _deliver(result, case.volume, model, out)
+    for name, plane in result.planes.items():
+        truth = case.labels.planes[name]
+        print(
+            f"  {name:4}{plane.angle_deg(truth):4.1f} degrees and "
+            f"{abs(plane.height_mm(truth.center)):.1f} mm from the simulated truth"
+        )
+    return status
+
+
+def run_localize(
+    volumes: Sequence[Path],
+    anatomy: str | None,
+    model: Path | None,
+    out: Path,
+    landmarks: Path | None,
+    spacing: Sequence[float] | None,
+    frame: int | None,
+) -> int:
+    chosen = choose_model(anatomy, model)
+    paths = [path for given in volumes for path in volumes_in(given)]
+    is_single = paths == [volumes[0]]
+    if landmarks is not None and len(paths) > 1:
+        raise InputError("--landmarks belongs to one volume, but several are given.")
+    statuses = []
+    for path in paths:
+        try:
+            volume = read_volume(path, spacing, frame)
+            result = localize(volume, landmarks=landmarks, model=chosen)
+            statuses.append(
+                _deliver(result, volume, chosen, out if is_single else out / volume_stem(path))
+            )
+        except InputError as error:
+            print(f"planelocalizer: {error}", file=sys.stderr)
+            statuses.append(BAD_INPUT)
+    return max(statuses)
+
+
+def run_simulate(
+    anatomy: str, out: Path, count: int, seed: int, spacing: float, label_map: Path | None
+) -> int:
+    if not 0.25 <= spacing <= 3:
+        raise InputError("--spacing must be from 0.25 to 3 mm.")
+    folders = {number: out / f"{anatomy}-{number:04}" for number in range(seed, seed + count)}
+    for folder in folders.values():
+        if folder.exists():
+            raise InputError(f"{folder} exists already. Choose another folder or seed.")
+    tissues = None if label_map is None else read_volume(label_map)
+    for number, folder in tqdm(folders.items(), "cases", disable=None):
+        write_case(folder, simulate(anatomy, number, spacing, tissues), load_anatomy(anatomy))
+    print(f"Wrote {count} simulated cases to {out}")
+    return FOUND
+
+
+def _deliver(result: Result, volume: Volume, model: Model, folder: Path) -> int:
+    is_new = write_result(folder, result, volume, model.anatomy)
+    kept = "" if is_new else " (written before, and kept as it is)"
+    print(f"{result.status}: {folder / 'overview.png'}{kept}")
+    for note in (*result.reasons, result.caveat):
+        print(f"  {note}")
+    return NOT_FOUND if result.status == "not_found" else FOUND

@@ -1,0 +1,60 @@
+"""Turns a detector's output, the atlas coordinates of every cell, into the organ's pose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from .geometry import Array, apply, centred_grid, fit_similarity, grid_points, transform, unit
+from .scan import Window
+
+CELL = 4
+"""A detector answers once for every block of 4 x 4 x 4 voxels of its window."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    frame: Array
+    """Atlas to world."""
+    doubt_mm: float
+    """In atlas millimetres: the fit's residual and the detector's own expected error, combined."""
+    coverage: float
+    """The volume that the detector takes for the organ, as a share of the fitted organ's."""
+    landmarks: dict[str, Array]
+
+
+def cell_points(window: Window) -> Array:
+    """The cells' positions in the window, with shape (3, *cells)."""
+    shape = [length // CELL for length in window.shape]
+    return grid_points(centred_grid(shape, window.step_mm * CELL), shape)
+
+
+def unfold(points: Array, folded: Array, weights: Array, axes: list[int]) -> Array:
+    """Give signs to atlas coordinates that are only distances from the mirror planes.
+
+    The x coordinate is never folded and so gives one axis. The turn about it is searched for.
+    """
+    center = np.average(points, axis=0, weights=weights)
+    design = np.column_stack([points - center, np.ones(len(points))]) * np.sqrt(weights)[:, None]
+    slope = np.linalg.lstsq(design, folded[:, 0] * np.sqrt(weights))[0][:3] + 1e-9
+    base = Rotation.align_vectors([1, 0, 0], unit(slope))[0]
+    rolls = (
+        Rotation.from_euler("x", np.arange(0, 360, 15)[:, None], degrees=True) * base
+    ).as_matrix()
+    trials = (points - center) @ rolls.transpose(0, 2, 1) * np.linalg.norm(slope)
+    is_folded = np.isin(np.arange(3), axes)
+    misfit = np.where(is_folded, abs(trials), trials) - folded
+    placed = trials[np.argmin((misfit**2).sum(axis=2) @ weights)]
+    for _ in range(4):
+        signed = np.where(is_folded, np.copysign(folded, placed), folded)
+        placed = apply(fit_similarity(points, signed, weights), points)
+    return signed
+
+
+def fit_cells(points: Array, coordinates: Array, weights: Array) -> tuple[Array, float]:
+    """The transform from the atlas to the window, and its residual in atlas millimetres."""
+    to_atlas = fit_similarity(points, coordinates, weights)
+    squares = ((apply(to_atlas, points) - coordinates) ** 2).sum(axis=1)
+    # Cells that agree on nothing shrink the fit to a point, which has no inverse.
+    to_atlas = transform(to_atlas[:3, :3] + 1e-6 * np.eye(3), to_atlas[:3, 3])
+    return np.linalg.inv(to_atlas), float(np.sqrt(np.average(squares, weights=weights)))

@@ -1,0 +1,117 @@
+"""A prediction, and result.json, which holds it."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .geometry import Array, Plane
+from .json_files import read_versioned, reading, write_versioned
+from .labels import Labels
+from .volume import Volume
+
+Status = Literal["ok", "uncertain", "not_found"]
+
+
+class Uncertainty(NamedTuple):
+    angle_deg: float
+    offset_mm: float
+
+    @classmethod
+    def spread_of(cls, planes: Sequence[Plane], mean: Plane) -> "Uncertainty":
+        gaps = [(plane.angle_deg(mean), plane.height_mm(mean.center)) for plane in planes]
+        return cls(*np.sqrt(np.mean(np.square(gaps), axis=0)).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Positions are LPS millimetres. With the status "not_found" there are no planes."""
+
+    anatomy: str
+    model: str
+    input_path: Path | None
+    input_hash: str
+    status: Status
+    reasons: list[str]
+    caveat: str
+    landmarks: dict[str, Array]
+    landmarks_given: bool
+    start_planes: dict[str, Plane]
+    """The atlas's planes after the fit to the landmarks, before the agents moved."""
+    planes: dict[str, Plane]
+    uncertainties: dict[str, Uncertainty]
+    """For each plane that has an agent, how far the teams of agents ended from their mean."""
+    field_of_view_mm: float
+    trajectory: list[dict[str, Plane]]
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.landmarks, self.planes)
+
+    def write_json(self, path: Path) -> None:
+        planes = _to_json(self.planes)
+        for name, plane in planes.items():
+            spread = self.uncertainties.get(name)
+            plane["uncertainty"] = spread and spread._asdict()
+        source = self.input_path and _relative(self.input_path, path.parent)
+        fields = {
+            "anatomy": self.anatomy,
+            "model": self.model,
+            "input": {"path": source, "hash": self.input_hash},
+            "status": self.status,
+            "reasons": self.reasons,
+            "caveat": self.caveat,
+            "landmarks": {name: point.tolist() for name, point in self.landmarks.items()},
+            "landmarks_given": self.landmarks_given,
+            "start_planes": _to_json(self.start_planes),
+            "planes": planes,
+            "field_of_view_mm": self.field_of_view_mm,
+            "trajectory": [_to_json(step) for step in self.trajectory],
+        }
+        write_versioned(path, fields)
+
+
+def read_result(folder: str | Path) -> Result:
+    path = Path(folder) / "result.json"
+    with reading(path, "a result"):
+        fields = read_versioned(path)
+        source, labels = fields.pop("input"), Labels.from_json(fields)
+        spreads = {name: plane["uncertainty"] for name, plane in fields["planes"].items()}
+        fields.update(
+            input_path=source["path"] and (path.parent / source["path"]).resolve(),
+            input_hash=source["hash"],
+            landmarks=labels.landmarks,
+            start_planes=_from_json(fields["start_planes"]),
+            planes=labels.planes,
+            uncertainties={
+                name: Uncertainty(**spread) for name, spread in spreads.items() if spread
+            },
+            trajectory=[_from_json(step) for step in fields["trajectory"]],
+        )
+        return Result(**fields)
+
+
+def input_hash(volume: Volume, landmarks: dict[str, Array] | None) -> str:
+    """SHA-256 of the voxels, the geometry and the given landmarks."""
+    digest = hashlib.sha256(np.ascontiguousarray(volume.voxels).data)
+    for part in (volume.voxels.shape, volume.affine, *(landmarks or {}).values()):
+        digest.update((np.round(part, 6) + 0.0).tobytes())
+    return digest.hexdigest()
+
+
+def _relative(path: Path, folder: Path) -> str:
+    path, folder = path.resolve(), folder.resolve()
+    # Windows has no relative path from one drive to another.
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+
+
+def _to_json(planes: dict[str, Plane]) -> dict[str, dict[str, Any]]:
+    return {name: plane.to_json() for name, plane in planes.items()}
+
+
+def _from_json(planes: dict[str, Any]) -> dict[str, Plane]:
+    return {name: Plane.from_json(plane) for name, plane in planes.items()}

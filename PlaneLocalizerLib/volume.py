@@ -1,0 +1,67 @@
+"""A 3D image that knows where it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from .errors import InputError
+from .geometry import Array, apply, transform
+
+MIN_VOXELS_ACROSS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    """Voxels, and the transform from their array index to LPS millimetres."""
+
+    voxels: Array
+    affine: Array
+    path: Path | None = None
+
+    @classmethod
+    def from_image(
+        cls, voxels: Array, affine: Array, name: str, path: Path | None = None
+    ) -> "Volume":
+        """From the convention of ITK and VTK: `voxels[k, j, i, colour]`, and an affine of (i, j, k)."""
+        if min(voxels.shape[:3]) < MIN_VOXELS_ACROSS:
+            size = " x ".join(map(str, voxels.shape[2::-1]))
+            raise InputError(f"{name} has {size} voxels, too few for a 3D scan.")
+        if voxels.ndim == 4:
+            voxels = voxels[..., :3].mean(axis=-1, dtype=np.float32)
+        return cls(voxels, affine[:, [2, 1, 0, 3]], path)
+
+    @property
+    def spacing_mm(self) -> Array:
+        return np.linalg.norm(self.affine[:3, :3], axis=0)
+
+    @property
+    def center(self) -> Array:
+        return apply(self.affine, (np.array(self.voxels.shape) - 1) / 2)
+
+    def contains(self, point: Array) -> bool:
+        index = apply(np.linalg.inv(self.affine), point)
+        return bool(np.all((index >= -0.5) & (index <= np.array(self.voxels.shape) - 0.5)))
+
+    def resample(self, grid: Array, shape: Sequence[int], outside: float = 0.0) -> Array:
+        """Interpolate linearly on a grid, given by its transform from index to world."""
+        to_index = np.linalg.solve(self.affine, grid)
+        return ndimage.affine_transform(
+            self.voxels, to_index, output_shape=shape, output=np.float32, order=1, cval=outside
+        )
+
+    def shrunk(self, factors: Sequence[int]) -> "Volume":
+        """Average blocks of voxels."""
+        voxels = self.voxels
+        for axis, factor in enumerate(factors):
+            if factor > 1:
+                rows = np.moveaxis(voxels, axis, 0)
+                end = len(rows) // factor * factor
+                total = np.add(rows[0:end:factor], rows[1:end:factor], dtype=np.float32)
+                for first in range(2, factor):
+                    total += rows[first:end:factor]
+                voxels = np.moveaxis(total, 0, axis)
+        blocks = transform(np.diag(factors), (np.array(factors) - 1) / 2)
+        return Volume(voxels / np.float32(np.prod(factors)), self.affine @ blocks)

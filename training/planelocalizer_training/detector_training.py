@@ -1,0 +1,121 @@
+"""Trains a detector."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.spatial.transform import Rotation
+from torch import Tensor
+from torch.nn import functional
+
+from PlaneLocalizerLib.geometry import Array, transform, unit
+from PlaneLocalizerLib.scan import Window
+from PlaneLocalizerLib.simulation.noise import smooth_noise
+
+from .augmentation import Look
+from .detector import Detector
+from .optimization import Optimization, Run
+from .pool import Example, Pool, jitter
+
+EMPTY_SHARE = 0.03
+"""The share of samples that show only random texture."""
+USES = 2
+"""Reslicing costs as much as learning, so each view is used twice, in different reflections."""
+
+
+@dataclass(frozen=True, eq=False)
+class _View:
+    example: Example
+    view: Array
+    image: Array
+
+
+def train_detector(detector: Detector, pool: Pool, window: Window, batch: int, run: Run) -> None:
+    optimization = Optimization(detector, run)
+    rng = np.random.default_rng([run.seed, optimization.done])
+    views: deque[_View] = deque(maxlen=16 * batch)
+    for _ in optimization.steps():
+        for _ in range(batch // USES):
+            example = pool.draw(rng)
+            view = _draw_view(rng, example, detector)
+            views.append(_View(example, view, example.scan.look(window, view)))
+        chosen = [views[-1 - n] for n in range(batch // USES)]
+        chosen += [views[n] for n in rng.integers(len(views), size=batch - len(chosen))]
+        samples = [_sample(rng, view, pool, detector.aligned) for view in chosen]
+        images, *targets = (
+            torch.from_numpy(np.array(column, dtype=np.float32)).to(run.device)
+            for column in zip(*samples, strict=True)
+        )
+        loss, shown = _loss(detector, pool, images[:, None], *targets)
+        optimization.descend(loss, **shown)
+
+
+def _draw_view(rng: np.random.Generator, example: Example, detector: Detector) -> Array:
+    size = detector.size_mm
+    if detector.aligned:
+        spread = rng.uniform(0.25, 1) ** 2
+        return example.frame @ jitter(rng, 16 * spread + 2, size * (0.1 * spread + 0.025), 0.07)
+    rotation, kind = Rotation.random(rng=rng).as_matrix(), rng.random()
+    if kind < 0.3:
+        return example.scan.overview(size, rotation) @ jitter(rng, 0, 0.1 * size, 0.14)
+    if kind < 0.6:
+        return example.frame @ transform(rotation) @ jitter(rng, 0, 0.12 * size, 0.12)
+    return example.frame @ jitter(rng, 16, 0.08 * size, 0.1)
+
+
+def _sample(rng: np.random.Generator, seen: _View, pool: Pool, aligned: bool) -> list[Array]:
+    """An image, its transform to the atlas, its landmarks and beam, and whether it shows the organ."""
+    reflections = pool.atlas.reflections()
+    reflection = turn = reflections[rng.integers(len(reflections))]
+    if not aligned:
+        turn = transform(np.eye(3)[rng.permutation(3)] * rng.choice([-1, 1], 3))
+        if not pool.atlas.anatomy.mirrors and np.linalg.det(turn) < 0:
+            turn[:3, 0] *= -1
+    sources = abs(turn[:3, :3]).argmax(axis=0)
+    image = np.flip(seen.image.transpose(sources), np.flatnonzero(turn[:3, :3].sum(axis=0) < 0))
+    image = Look(rng, image.shape)(image)
+    example, view = seen.example, seen.view @ turn
+    to_atlas = np.linalg.solve(example.frame @ reflection, view)
+    landmarks = pool.atlas.landmarks_from(example.labels.landmarks, view)
+    beam = (
+        np.zeros(3) if example.beam is None else unit(np.linalg.solve(view[:3, :3], example.beam))
+    )
+    if rng.random() < EMPTY_SHARE:
+        cells = np.exp(rng.uniform(1.5, 3.7)) * rng.uniform(0.4, 1, 3)
+        texture = np.exp(rng.uniform(0.2, 1) * smooth_noise(rng, image.shape, cells))
+        image = texture * ((image > 0.002) | (rng.random() < 0.3))
+        return [image, to_atlas, np.array([*landmarks.values()]), np.zeros(3), np.zeros(1)]
+    return [image, to_atlas, np.array([*landmarks.values()]), beam, np.ones(1)]
+
+
+def _loss(
+    detector: Detector,
+    pool: Pool,
+    images: Tensor,
+    to_atlas: Tensor,
+    true_landmarks: Tensor,
+    true_beam: Tensor,
+    shows_organ: Tensor,
+) -> tuple[Tensor, dict[str, Tensor]]:
+    anatomy = pool.atlas.anatomy
+    coordinates, logits, expected_mm, landmarks, beam = detector(images)
+    truth = to_atlas[:, :3, :3] @ detector.cells + to_atlas[:, :3, 3:]
+    level = (truth / truth.new_tensor(anatomy.radii_mm)[:, None]).norm(dim=1)
+    in_organ = ((1.2 - level) / 0.2).clamp(0, 1) * shows_organ
+    if not detector.aligned:
+        truth[:, anatomy.mirrors] = truth[:, anatomy.mirrors].abs()
+    error_mm = ((coordinates - truth).square().sum(dim=1) + 0.01).sqrt()
+
+    def mean(values: Tensor, weights: Tensor) -> Tensor:
+        return (values * weights).sum() / (weights.expand_as(values).sum() + 1e-6)
+
+    shown = {"cell_mm": mean(error_mm, in_organ)}
+    loss = shown["cell_mm"] / anatomy.size_mm * (10 if detector.aligned else 4)
+    loss = loss + functional.binary_cross_entropy_with_logits(logits, in_organ)
+    loss = loss + 0.1 * mean(error_mm.detach() / expected_mm + expected_mm.log(), in_organ)
+    if detector.aligned:
+        shown["landmark_mm"] = mean((landmarks - true_landmarks).norm(dim=2), shows_organ)
+        return loss + shown["landmark_mm"] / anatomy.size_mm * 5, shown
+    shown["beam"] = mean((beam - true_beam).square().sum(dim=1), true_beam.norm(dim=1))
+    return loss + 0.3 * shown["beam"], shown

@@ -1,0 +1,55 @@
+"""The errors of one prediction."""
+
+import numpy as np
+from skimage.metrics import structural_similarity
+
+from PlaneLocalizerLib.anatomy import Anatomy
+from PlaneLocalizerLib.case import Case
+from PlaneLocalizerLib.geometry import Plane
+from PlaneLocalizerLib.pictures import reslice
+from PlaneLocalizerLib.result import Result
+from PlaneLocalizerLib.scan import Scan
+from PlaneLocalizerLib.volume import Volume
+
+
+def plane_errors(
+    predicted: Plane, truth: Plane, volume: Volume, width_mm: float
+) -> dict[str, float]:
+    """`volume` has 0 for black."""
+    aligned = Plane.through(predicted.center, predicted.normal, truth.x_axis).facing(truth.normal)
+    aligned = aligned.centred_on(truth.center)
+    ours, theirs = (reslice(volume, p, width_mm, 192).voxels[0] for p in (aligned, truth))
+    turn = np.arctan2(truth.x_axis @ predicted.y_axis, truth.x_axis @ predicted.x_axis)
+    white = max(ours.max(), theirs.max()) or 1
+    return {
+        "angle_deg": predicted.angle_deg(truth),
+        "distance_mm": abs(predicted.height_mm(truth.center)),
+        # The paper's "Dis", which is 0 for any two planes equally far from the volume's centre.
+        "offset_mm": abs(
+            abs(predicted.height_mm(volume.center)) - abs(truth.height_mm(volume.center))
+        ),
+        "ssim": float(structural_similarity(ours, theirs, data_range=white)),
+        "turn_deg": abs(float(np.degrees(turn))),
+    }
+
+
+def case_errors(result: Result, case: Case, anatomy: Anatomy) -> dict[str, dict[str, float]]:
+    """Errors for each plane, and "landmarks" with each landmark's distance in millimetres."""
+    volume, errors = Scan.of(case.volume).volume, {}
+    for name, truth in case.labels.planes.items():
+        start = result.start_planes[name]
+        errors[name] = plane_errors(result.planes[name], truth, volume, result.field_of_view_mm) | {
+            "start_angle_deg": start.angle_deg(truth),
+            "start_distance_mm": abs(start.height_mm(truth.center)),
+        }
+
+    def apart(found: str, true: str) -> float:
+        return float(np.linalg.norm(result.landmarks[found] - case.labels.landmarks[true]))
+
+    errors["landmarks"] = {name: apart(name, name) for name in anatomy.landmarks}
+    for first, second in anatomy.pairs:
+        if apart(first, second) + apart(second, first) < apart(first, first) + apart(
+            second, second
+        ):
+            errors["landmarks"] |= {first: apart(second, first), second: apart(first, second)}
+    return errors
