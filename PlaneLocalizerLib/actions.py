@@ -79,7 +79,7 @@ class Walker:
         self._slices = [*self._slices[1:], self._reslice(parameters)]
 
     def state(self, step_deg: float) -> tuple[Array, Array]:
-        """The last slices, oldest first; and how far their planes lie from the atlas's, and the step."""
+        """The last slices, oldest first; then their deviations from the atlas, and the step."""
         deviations = (np.array(self._poses) - self._typical) * [5, 5, 5, 0.3]
         bearings = np.append(deviations, step_deg / 3).astype(np.float32)
         return np.concatenate(self._slices), bearings

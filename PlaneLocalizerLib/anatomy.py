@@ -1,7 +1,7 @@
 """What is to be found in an organ, and how to show it. An anatomy is data."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -35,10 +35,18 @@ class Anatomy:
     """The atlas axes whose two directions cannot be told apart: "z", or "y" and "z"."""
     pairs: Sequence[Sequence[str]] = ()
     """Landmarks that are each other's mirror image across the reference plane."""
+    landmark_weights: dict[str, float] = field(default_factory=dict)
+    """A landmark's weight in the fit to the atlas, where it is not 1."""
+    open_axis: str | None = None
+    """An atlas axis along which the landmarks nearly lie. The image gives the tilt about it."""
 
     @property
     def agents(self) -> list[str]:
         return [name for name, plane in self.planes.items() if plane.has_agent]
+
+    @property
+    def rated_planes(self) -> list[str]:
+        return [name for name, plane in self.planes.items() if plane.checklist]
 
     @property
     def mirrors(self) -> list[int]:

@@ -7,7 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from .anatomy import Anatomy
-from .geometry import Array, Plane, apply, fit_similarity, mean_plane, scale_of, transform
+from .geometry import (
+    Array,
+    Plane,
+    apply,
+    fit_similarity,
+    mean_plane,
+    rotation_between_deg,
+    rotation_of,
+    scale_of,
+    transform,
+)
 from .labels import Labels
 
 
@@ -21,29 +31,44 @@ class Atlas:
     def agent_planes(self) -> list[Plane]:
         return [self.labels.planes[name] for name in self.anatomy.agents]
 
-    def fit_landmarks(self, landmarks: dict[str, Array]) -> Array:
+    @cached_property
+    def weights(self) -> Array:
+        return np.array([self.anatomy.landmark_weights.get(n, 1.0) for n in self.labels.landmarks])
+
+    def fit_landmarks(self, landmarks: dict[str, Array], seen: Array | None = None) -> Array:
+        """The frame that landmarks give. One `seen` in the image settles what they leave open."""
+        if seen is not None:
+            landmarks = {n: apply(seen, p) for n, p in self.landmarks_from(landmarks, seen).items()}
         points = np.array([landmarks[name] for name in self.labels.landmarks])
-        return fit_similarity(self.labels.points, points)
+        frame = fit_similarity(self.labels.points, points, self.weights)
+        if seen is None or self.anatomy.open_axis is None:
+            return frame
+        axis = np.eye(3)["xyz".index(self.anatomy.open_axis)]
+        pull = 1e3 * np.outer(rotation_of(frame) @ axis, axis) + rotation_of(seen)
+        return fit_similarity(self.labels.points, points, self.weights, pull * 1e9)
 
     def fit_labels(self, labels: Labels) -> Array:
         """The frame of a labelled case. Its planes count for more than its landmarks do."""
         source = np.vstack([self.labels.points, np.zeros(3)])
         target = np.array([*(labels.landmarks[n] for n in self.labels.landmarks), labels.center])
-        frame = fit_similarity(source, target)
+        weights = np.append(self.weights, 1)
+        frame = fit_similarity(source, target, weights)
         ours = np.array([plane.normal for plane in self.labels.planes.values()])
         planes = [labels.planes[name] for name in self.labels.planes]
         for _ in range(2):
             pairs = zip(planes, ours @ frame[:3, :3].T, strict=True)
             normals = np.array([plane.facing(expected).normal for plane, expected in pairs])
             pull = scale_of(frame) * self.anatomy.size_mm**2 * normals.T @ ours
-            frame = fit_similarity(source, target, pull=pull)
+            frame = fit_similarity(source, target, weights, pull)
         centers = apply(frame, [plane.center for plane in self.labels.planes.values()])
         gaps = np.array([-p.height_mm(c) * p.normal for p, c in zip(planes, centers, strict=True)])
-        shift = np.linalg.solve(normals.T @ normals + np.eye(3) * len(source) / 4, gaps.sum(axis=0))
+        shift = np.linalg.solve(
+            normals.T @ normals + np.eye(3) * weights.sum() / 4, gaps.sum(axis=0)
+        )
         return transform(np.eye(3), shift) @ frame
 
     def seen_from(self, labels: Labels, frame: Array) -> Labels:
-        """A case's labels in atlas coordinates, with the atlas's order, sides and normals' signs."""
+        """A case's labels in atlas coordinates, with the atlas's order, sides and signs."""
         local = labels.moved(np.linalg.inv(frame))
         planes = {}
         for name, ours in self.labels.planes.items():
@@ -67,6 +92,14 @@ class Atlas:
         for axis in self.anatomy.mirrors:
             matrices += [m @ np.diag(np.where(np.arange(4) == axis, -1.0, 1.0)) for m in matrices]
         return matrices
+
+    def half_turns(self) -> list[Array]:
+        """The identity, and any half turn that leaves the anatomy looking the same."""
+        return [matrix for matrix in self.reflections() if np.linalg.det(matrix) > 0]
+
+    def turn_deg(self, first: Array, second: Array) -> float:
+        """How far two frames are turned against each other, as far as the anatomy can show it."""
+        return min(rotation_between_deg(first, second @ turn) for turn in self.half_turns())
 
 
 def mean_labels(cases: Sequence[Labels]) -> Labels:

@@ -1,11 +1,13 @@
 """A case is a volume with its true landmarks and planes; a dataset is a folder of cases."""
 
+import csv
 from dataclasses import dataclass
 from pathlib import Path
 
 from .anatomy import Anatomy
 from .errors import InputError
 from .geometry import Array, unit
+from .json_files import reading
 from .labels import Labels
 from .markups import read_landmarks, read_plane, write_labels
 from .volume import Volume
@@ -18,11 +20,12 @@ class Case:
     labels: Labels
     beam: Array | None = None
     """The direction of the middle beam, which only a simulation knows."""
+    group: str = ""
 
     def moved(self, matrix: Array) -> "Case":
         volume = Volume(self.volume.voxels, matrix @ self.volume.affine)
         beam = None if self.beam is None else unit(matrix[:3, :3] @ self.beam)
-        return Case(volume, self.labels.moved(matrix), beam)
+        return Case(volume, self.labels.moved(matrix), beam, self.group)
 
 
 def case_folders(dataset: Path) -> list[Path]:
@@ -45,6 +48,22 @@ def read_case(folder: Path, anatomy: Anatomy) -> Case:
     if len(volumes) != 1:
         raise InputError(f"{folder} must hold one file named volume.*, but has {len(volumes)}.")
     return Case(read_volume(volumes[0]), read_labels(folder, anatomy))
+
+
+def read_groups(dataset: Path) -> dict[str, str]:
+    """Each case's group, from the dataset's optional cases.csv."""
+    path = dataset / "cases.csv"
+    if not path.exists():
+        return {}
+    with reading(path, "a list of cases"), path.open(encoding="utf-8-sig", newline="") as file:
+        return {row["case"]: row.get("group") or "" for row in csv.DictReader(file)}
+
+
+def list_case(folder: Path, group: str) -> None:
+    """Add a case to its dataset's cases.csv, as a patient of its own."""
+    with (folder.parent / "cases.csv").open("a", encoding="utf-8", newline="") as file:
+        header = [] if file.tell() else [("case", "patient", "split", "group")]
+        csv.writer(file).writerows([*header, (folder.name, folder.name, "", group)])
 
 
 def write_case(folder: Path, case: Case, anatomy: Anatomy) -> None:

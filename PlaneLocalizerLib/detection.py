@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from scipy.special import expit
 
-from .geometry import Array, apply, mean_similarity, rotation_between_deg, scale_of, transform
+from .geometry import Array, apply, mean_similarity, scale_of, transform
 from .model import Model
 from .pose import CELL, Pose, cell_points, fit_cells, unfold
 from .scan import Scan
@@ -12,6 +12,7 @@ from .scan import Scan
 _FIRST_TURNS = Rotation.from_rotvec([[0, 0, 0], [1.2, 0.5, 0], [0, 2.0, 1.3], [-1.6, 0.9, 1.9]])
 _FIRST_ZOOMS = (1.0, 0.8, 1.15, 0.62)
 _NUDGES = Rotation.from_rotvec(0.07 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]))
+_CONFUSIONS = Rotation.from_rotvec([*np.eye(3) * 180, [90, 0, 0]], degrees=True)
 SAME_POSE_DEG = 25.0
 
 
@@ -23,12 +24,27 @@ def detect(scan: Scan, model: Model) -> Pose:
     ]
     first = [_look(scan, model, "coarse", view) for view in views]
     second = [_look(scan, model, "coarse", pose.frame) for pose in first]
-    distinct: list[Pose] = []
-    for pose in sorted(second, key=_cost):
-        if not any(_same_pose(pose.frame, other.frame, model) for other in distinct):
-            distinct.append(pose)
-    best = min((_look(scan, model, "fine", pose.frame) for pose in distinct), key=_cost)
+    best = _best_of(scan, model, [pose.frame for pose in sorted(second, key=_cost)])
+    # An organ's outline says little about which end is which. Its inside does.
+    turned = [best.frame @ transform(turn) for turn in _CONFUSIONS.as_matrix()]
+    best = _best_of(scan, model, turned, best)
     return refine(scan, model, best.frame)
+
+
+def _best_of(scan: Scan, model: Model, frames: list[Array], *rivals: Pose) -> Pose:
+    """The fine detector's favourite among frames, each taken once, and its earlier ones."""
+    poses, tried = [], [rival.frame for rival in rivals]
+    for frame in frames:
+        if not any(_same_pose(frame, other, model) for other in tried):
+            tried.append(frame)
+            poses.append(_look(scan, model, "fine", frame))
+    hopeful = sorted(poses, key=_cost)[:2]
+    settled = [
+        _look(scan, model, "fine", pose.frame)
+        for pose in hopeful
+        if not rivals or pose.coverage > 0.1
+    ]
+    return min([*rivals, *settled], key=_cost)
 
 
 def refine(scan: Scan, model: Model, frame: Array) -> Pose:
@@ -87,6 +103,5 @@ def _cost(pose: Pose) -> float:
 
 def _same_pose(first: Array, second: Array, model: Model) -> bool:
     apart_mm = np.linalg.norm(first[:3, 3] - second[:3, 3]) / scale_of(first)
-    turns = [m for m in model.atlas.reflections() if np.linalg.det(m) > 0]
-    turn_deg = min(rotation_between_deg(first, second @ turn) for turn in turns)
-    return bool(turn_deg < SAME_POSE_DEG and apart_mm < model.anatomy.size_mm / 4)
+    is_near = apart_mm < model.anatomy.size_mm / 4
+    return bool(is_near and model.atlas.turn_deg(first, second) < SAME_POSE_DEG)

@@ -104,7 +104,11 @@ class Plane:
 
     def angle_deg(self, other: "Plane") -> float:
         """The dihedral angle, from 0 to 90."""
-        return float(np.degrees(np.arccos(min(1.0, abs(self.normal @ other.normal)))))
+        return float(np.degrees(np.arccos(np.clip(abs(self.normal @ other.normal), 0, 1))))
+
+    def coincides(self, other: "Plane") -> bool:
+        """Whether two planes are the same up to the rounding of files, however they are shown."""
+        return self.angle_deg(other) < 0.02 and abs(self.height_mm(other.center)) < 0.005
 
     def centred_on(self, point: ArrayLike) -> "Plane":
         center = np.asarray(point) - self.height_mm(point) * self.normal
@@ -127,6 +131,12 @@ class Plane:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Plane":
         return cls.through(fields["center"], fields["normal"], fields["x_axis"])
+
+
+def fit_plane(points: Array, towards: ArrayLike) -> Plane:
+    """The least-squares plane of points, with its x axis near `towards`."""
+    center = points.mean(axis=0)
+    return Plane.through(center, np.linalg.svd(points - center, full_matrices=False)[2][2], towards)
 
 
 def mean_plane(planes: Sequence[Plane]) -> Plane:

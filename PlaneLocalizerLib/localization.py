@@ -73,11 +73,14 @@ class Localization:
                 "If it is there, place the landmarks by hand."
             ]
             return
-        self.frame = frame
         self._beam = beam_direction(scan, self.model, frame) if scan.has_sector else np.zeros(3)
-        start = atlas.labels.moved(atlas.fit_landmarks(self.landmarks)).planes
+        # Where front and back cannot be told either, the probe's side decides the handedness.
+        self.frame = min(
+            (frame @ turn for turn in atlas.half_turns()), key=lambda f: f[:3, 1] @ self._beam
+        )
+        start = atlas.labels.moved(atlas.fit_landmarks(self.landmarks, self.frame)).planes
         self.start_planes = {name: self._upright(name, plane) for name, plane in start.items()}
-        self._walk = Walk(scan, self.model, frame, start)
+        self._walk = Walk(scan, self.model, self.frame, start)
         self.trajectory.append({name: self.start_planes[name] for name in atlas.anatomy.agents})
 
     @property
@@ -134,7 +137,12 @@ class Localization:
         model = self.model
         pose = None if scan.is_blank else detect(scan, model)
         if self._given is not None:
-            fitted = model.atlas.fit_landmarks(self._given)
+            ordered = dict(self._given)
+            for pair in model.anatomy.pairs:  # So that swapping a pair changes nothing.
+                ordered.update(
+                    zip(pair, sorted((ordered[n] for n in pair), key=tuple), strict=True)
+                )
+            fitted = model.atlas.fit_landmarks(ordered)
             if not self._agrees(pose) and not self._agrees(pose := refine(scan, model, fitted)):
                 self._doubt("The image does not match the landmarks. Check their names and places.")
                 return fitted

@@ -25,7 +25,7 @@ class Volume:
     def from_image(
         cls, voxels: Array, affine: Array, name: str, path: Path | None = None
     ) -> "Volume":
-        """From the convention of ITK and VTK: `voxels[k, j, i, colour]`, and an affine of (i, j, k)."""
+        """From ITK's and VTK's order: `voxels[k, j, i, colour]`, and an affine of (i, j, k)."""
         if min(voxels.shape[:3]) < MIN_VOXELS_ACROSS:
             size = " x ".join(map(str, voxels.shape[2::-1]))
             raise InputError(f"{name} has {size} voxels, too few for a 3D scan.")
@@ -51,6 +51,12 @@ class Volume:
         return ndimage.affine_transform(
             self.voxels, to_index, output_shape=shape, output=np.float32, order=1, cval=outside
         )
+
+    def nearest(self, index: Sequence[Array]) -> Array:
+        """The voxels nearest to three arrays of indices, and 0 outside."""
+        padded = np.pad(self.voxels, 1)
+        cells = tuple((along + 1.5).astype(np.intp) for along in index)
+        return padded.ravel()[np.ravel_multi_index(cells, padded.shape, mode="clip")]
 
     def shrunk(self, factors: Sequence[int]) -> "Volume":
         """Average blocks of voxels."""

@@ -15,16 +15,25 @@ from .fetal_head import draw_head, draw_head_probe
 from .head_label_map import head_from_label_map
 from .phantom import Phantom
 from .probe import Probe
+from .uterus import draw_uterus, draw_uterus_probe
 
 
 class Simulator(NamedTuple):
-    draw_phantom: Callable[[np.random.Generator], Phantom]
+    draw_phantom: Callable[[np.random.Generator, bool], Phantom]
+    """Takes whether the draw is wild."""
     draw_probe: Callable[[np.random.Generator, Array, Array], Probe]
     """Takes the organ's centre and radii, in a space with the atlas's axes."""
-    from_label_map: Callable[[np.random.Generator, Volume], Phantom]
+    sample_seed: int
+    """A case that lies whole in its sector."""
+    from_label_map: Callable[[np.random.Generator, Volume], Phantom] | None = None
 
 
-SIMULATORS = {"fetal-brain": Simulator(draw_head, draw_head_probe, head_from_label_map)}
+SIMULATORS = {
+    "fetal-brain": Simulator(
+        lambda rng, _: draw_head(rng), draw_head_probe, 1, head_from_label_map
+    ),
+    "uterus": Simulator(draw_uterus, draw_uterus_probe, 9),
+}
 
 
 def simulate(
@@ -33,19 +42,31 @@ def simulate(
     spacing_mm: float | Callable[[Phantom], float] = 0.5,
     label_map: Volume | None = None,
     scanner: Scanner | None = None,
+    wild: bool = False,
 ) -> Case:
-    """One scan of a random organ, or of the one in a tissue label map, in a random orientation."""
+    """One scan of a random organ, or of the one in a tissue label map, in a random orientation.
+
+    A `wild` scan may look like no real one. It keeps a network from relying on any one look.
+    """
     if anatomy not in SIMULATORS:
         raise InputError(
             f"There is no simulator for '{anatomy}', only for {', '.join(SIMULATORS)}."
         )
     simulator, rng = SIMULATORS[anatomy], np.random.default_rng(seed)
     if label_map is None:
-        phantom = simulator.draw_phantom(rng)
+        phantom = simulator.draw_phantom(rng, wild)
+    elif simulator.from_label_map is None:
+        raise InputError(f"The simulator for '{anatomy}' takes no label map.")
     else:
         phantom = simulator.from_label_map(rng, label_map)
     probe = simulator.draw_probe(rng, phantom.labels.center, phantom.radii_mm)
     placement = transform(Rotation.random(rng=rng).as_matrix(), rng.normal(0, 20, 3))
     spacing_mm = spacing_mm(phantom) if callable(spacing_mm) else spacing_mm
-    volume = scan(rng, phantom, probe, scanner or draw_scanner(rng), spacing_mm)
-    return Case(volume, phantom.labels, probe.pose[:3, 0]).moved(placement)
+    volume = scan(rng, phantom, probe, scanner or draw_scanner(rng, wild), spacing_mm)
+    return Case(volume, phantom.labels, probe.pose[:3, 0], phantom.group).moved(placement)
+
+
+def sample(anatomy: str, seed: int | None = None, spacing_mm: float = 0.5) -> Case:
+    """A scan in a typical look, for the demo and Slicer's sample data."""
+    seed = SIMULATORS[anatomy].sample_seed if seed is None else seed
+    return simulate(anatomy, seed, spacing_mm, scanner=Scanner())

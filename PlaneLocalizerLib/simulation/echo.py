@@ -1,7 +1,7 @@
 """Ultrasound physics along the beam: from a phantom's tissues to a B-mode volume."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -27,6 +27,10 @@ class Scanner:
     haze_db: float = -12.0
     noise_db: float = -30.0
     speckle_db: float = 1.5
+    grain: float = 1.0
+    """Below 1, the speckle is coarser."""
+    clutter: float = 1.0
+    """The contrast within unspecified surroundings."""
     gain_slope_db: float = 0.0
     patchiness_db: float = 2.0
     floor_db: float = -28.0
@@ -34,10 +38,10 @@ class Scanner:
     gamma: float = 1.3
 
 
-def draw_scanner(rng: np.random.Generator) -> Scanner:
+def draw_scanner(rng: np.random.Generator, wild: bool = False) -> Scanner:
     blur = rng.uniform([0.35, 0.5, 0.5], [0.9, 1.5, 1.5])
     floor = rng.uniform(-35, -24)
-    return Scanner(
+    scanner = Scanner(
         blur_samples=(blur[0], blur[1], blur[2]),
         specular_db=rng.uniform(-7, 2),
         directivity=rng.uniform(2, 8),
@@ -50,6 +54,17 @@ def draw_scanner(rng: np.random.Generator) -> Scanner:
         floor_db=floor,
         dynamic_range_db=rng.uniform(5, 16) - floor,
         gamma=rng.uniform(1.0, 1.9),
+    )
+    if not wild:
+        return scanner
+    return replace(
+        scanner,
+        speckle_db=rng.uniform(0, 4),
+        grain=rng.uniform(0.3, 1),
+        clutter=float(np.clip(rng.uniform(-0.1, 1.6), 0, 1.2)),
+        gain_slope_db=rng.normal(-2, 7),
+        patchiness_db=rng.uniform(0, 3),
+        gamma=float(np.exp(rng.uniform(-1.0, 0.8))),
     )
 
 
@@ -66,13 +81,16 @@ def echo_beams(rng: np.random.Generator, phantom: Phantom, probe: Probe, scanner
     """Grey values from 0 to 1 on the probe's beams."""
     shape = BEAM_SHAPE
     steps_mm = probe.steps_mm(shape)
-    tissue = _tissues_on_beams(phantom.tissue_map, probe)
+    index = probe.sample_points(shape, np.linalg.inv(phantom.tissue_map.affine))
+    tissue = phantom.tissue_map.nearest(index).astype(np.intp)
     table = np.array(phantom.tissues, dtype=np.float32)
     scatter_db, impedance, attenuation, mottle_db = (column[tissue] for column in table.T)
     scatter_db += mottle_db * smooth_noise(
         rng, shape, rng.uniform(25, 55) * np.array([1.4, 1, 0.8])
     )
-    scatter_db = np.where(tissue == 0, surroundings_db(rng, shape), scatter_db)
+    scatter_db = np.where(
+        tissue == 0, (surroundings_db(rng, shape) + 6) * scanner.clutter - 6, scatter_db
+    )
 
     reflected = _reflections(impedance, steps_mm, scanner.directivity)
     reflected *= _power(scanner.specular_db + 4 * smooth_noise(rng, shape, 18))
@@ -81,14 +99,20 @@ def echo_beams(rng: np.random.Generator, phantom: Phantom, probe: Probe, scanner
     passed = ndimage.uniform_filter(_power(-np.minimum(loss_db, 60) / 2), (1, 5, 3)) ** 2
     passed *= _power(stray_shadows_db(rng, shape))
     power = (_power(scatter_db) + reflected) * passed
-    power += _power(np.float32(scanner.haze_db)) * _reverberation(loss_db, steps_mm[0]) * passed
+    power += (
+        _power(np.float32(scanner.haze_db + phantom.reverberation_db))
+        * _reverberation(loss_db, steps_mm[0])
+        * passed
+    )
 
     # Scatterers interfere: the echo's power is exponentially distributed round its mean.
     power *= 0.4 + 0.6 * rng.standard_exponential(shape, dtype=np.float32)
     power = ndimage.gaussian_filter(power, scanner.blur_samples, truncate=3)
     depth = np.linspace(-0.5, 0.5, shape[0], dtype=np.float32)[:, None, None]
     level_db = 10 * np.log10(power + _power(np.float32(scanner.noise_db)))
-    level_db += scanner.speckle_db * smooth_noise(rng, shape, np.array(shape) * [0.9, 0.7, 0.7])
+    level_db += scanner.speckle_db * smooth_noise(
+        rng, shape, np.array(shape) * [0.9, 0.7, 0.7] * scanner.grain
+    )
     level_db += scanner.gain_slope_db * depth + scanner.patchiness_db * smooth_noise(rng, shape, 5)
     return np.clip((level_db - scanner.floor_db) / scanner.dynamic_range_db, 0, 1) ** scanner.gamma
 
@@ -118,13 +142,6 @@ def stray_shadows_db(rng: np.random.Generator, shape: Sequence[int]) -> Array:
 
 def _power(level_db: Array | np.float32) -> Array:
     return np.exp(level_db * np.float32(np.log(10) / 10))
-
-
-def _tissues_on_beams(tissue_map: Volume, probe: Probe) -> Array:
-    padded = np.pad(tissue_map.voxels, 1)
-    index = probe.sample_points(BEAM_SHAPE, np.linalg.inv(tissue_map.affine))
-    cells = tuple((along + 1.5).astype(np.intp) for along in index)
-    return padded.ravel()[np.ravel_multi_index(cells, padded.shape, mode="clip")].astype(np.intp)
 
 
 def _reflections(impedance: Array, steps_mm: list[Array], directivity: float) -> Array:

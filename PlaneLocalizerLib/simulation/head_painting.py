@@ -47,7 +47,7 @@ class _Painter:
     def face_and_neck(self) -> None:
         canvas, flexion = self.canvas, self.rng.normal(0, 7)
         canvas.ellipsoid(Head.FACE, self.near([-14, -27, 0], 1.5), self.about([21, 24, 21], 0.07))
-        neck = [[14, -25, 0], [21 + flexion / 2, -48, 0], [25 + flexion, -72, 0]]
+        neck: list[list[float]] = [[14, -25, 0], [21 + flexion / 2, -48, 0], [25 + flexion, -72, 0]]
         canvas.tube(Head.FACE, neck, self.about([20, 17, 26], 0.08))
         for level in np.linspace(0, 1, 8):
             vertebra = np.array([12 + (12 + flexion) * level, -35 - 35 * level, 0])
@@ -128,7 +128,7 @@ class _Painter:
         canvas.ellipsoid(Head.VERMIS, shape.vermis, half * self.about([0.36, 0.48, 0.2]), tilt)
 
         stem = [shape.thalamus + down * 3, midbrain, pons, pons + [5, -13, 0]]
-        widths = [[4, 4, 5], [4.3, 4.3, 6.3], [4.8, 4.8, 5.5], [3, 3, 3.3]]
+        widths: list[list[float]] = [[4, 4, 5], [4.3, 4.3, 6.3], [4.8, 4.8, 5.5], [3, 3, 3.3]]
         canvas.tube(Head.BRAINSTEM, stem, self.about(widths, 0.08))
         canvas.ellipsoid(Head.FLUID, shape.vermis - down * half * 0.42, self.about([1.3, 2, 2.3]))
         thalamus = shape.thalamus + [0, 0, 4.8]

@@ -54,7 +54,7 @@ def head_labels(
     atrium: Array,
     cerebellum: Array,
 ) -> Labels:
-    """The standard planes of a head whose midline is z = 0, from the structures that define them."""
+    """The standard planes of a head whose midline is z = 0, from their defining structures."""
     sideways, half_cavum = np.array([0.0, 0, 1]), np.array([0, 0.85, 0])
     planes = {}
     for name, front, back in (

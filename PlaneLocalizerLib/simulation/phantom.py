@@ -31,6 +31,10 @@ class Phantom:
     labels: Labels
     radii_mm: Array
     """The organ's half-extents along the world axes."""
+    reverberation_db: float = 0.0
+    """How much its near wall rings, against a skull."""
+    group: str = ""
+    """The kind of organ, where there are kinds."""
 
 
 class Canvas:
@@ -47,7 +51,7 @@ class Canvas:
             for corner, extra in ((low, 0), (high, 2))
         )
         view = self.voxels[tuple(map(slice, first, last))]
-        cells = np.indices(view.shape, dtype=np.float32, sparse=True)
+        cells: tuple[Array, ...] = np.indices(view.shape, dtype=np.float32, sparse=True)
         corner = (self.low + first * self.step_mm).tolist()
         return view, [c * self.step_mm + start for c, start in zip(cells, corner, strict=True)]
 
@@ -81,6 +85,9 @@ class Canvas:
             length = np.linalg.norm((end - start)[:3] / (start + end)[3:] * 2)
             for ball in np.linspace(start, end, int(length * 1.6) + 2):
                 self.ellipsoid(tissue, ball[:3], ball[3:], over=over)
+
+    def volume(self) -> Volume:
+        return Volume(self.voxels, transform(np.eye(3) * self.step_mm, self.low))
 
     def mirrored(self) -> Volume:
         """The canvas, which starts at z = 0, joined with its mirror image."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from ..geometry import Array, apply, grid_points, transform, unit
+from ..geometry import Array, grid_points, transform, unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,16 +87,22 @@ def draw_abdominal_probe(
     radius = size * rng.uniform(0.7, 1.5)
     distance = radius + gap + reach
     halves = np.arctan(size * rng.uniform([1.15, 0.9], [1.8, 1.6]) / distance)
-    aside = unit(np.cross(beam, rng.normal(size=3)))
-    axes = np.column_stack([beam, aside, np.cross(beam, aside)])
-    aim = apply(transform(axes, center), [0, *rng.normal(0, 0.1 * size, 2)])
     return Probe(
-        pose=transform(axes, aim - distance * beam),
+        pose=aimed(rng, center, beam, distance, 0.1 * size),
         radius_mm=radius,
         depth_mm=gap + 2 * reach + size * rng.uniform(0.15, 0.8),
         half_angles_rad=(float(halves[0]), float(halves[1])),
         kept=np.minimum(1, rng.uniform([0.92, 0.72, 0.72], 1.1)),
     )
+
+
+def aimed(
+    rng: np.random.Generator, center: Array, beam: Array, distance_mm: float, miss_mm: float
+) -> Array:
+    """The pose of a probe, at any turn about its beam, that misses a centre by about `miss_mm`."""
+    aside = unit(np.cross(beam, rng.normal(size=3)))
+    axes = np.column_stack([beam, aside, np.cross(beam, aside)])
+    return transform(axes, center + axes @ [-distance_mm, *rng.normal(0, miss_mm, 2)])
 
 
 def tilted(rng: np.random.Generator, direction: Array, spread_deg: float) -> Array:

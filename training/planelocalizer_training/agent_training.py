@@ -1,7 +1,7 @@
 """Trains the agents by double Q-learning, after a warm start on the reward of every action."""
 
 import copy
-from typing import Any
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -39,7 +39,9 @@ def train_agents(network: QNetwork, pool: Pool, settings: AgentSettings, run: Ru
                 replay.add(episodes)
 
         numbers, arrays = replay.sample(rng, settings.batch, correction=0.4 + 0.6 * share)
-        batch: Any = arrays._make(torch.from_numpy(part).to(run.device) for part in arrays)
+        batch = SimpleNamespace(
+            **{k: torch.from_numpy(v).to(run.device) for k, v in arrays._asdict().items()}
+        )
         q_values = network(batch.slices.float(), batch.bearings)
         if share < settings.warm_share:
             errors = (q_values - batch.rewards).square().mean(dim=(1, 2))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +19,9 @@ from PlaneLocalizerLib.scan import Scan
 from PlaneLocalizerLib.simulation import simulate
 from PlaneLocalizerLib.volume import Volume
 
+from .recipe import DataSettings
 from .remix import remix
+from .texture import with_texture
 from .workers import Workers
 
 VOXELS_PER_RADIUS = (34, 43)
@@ -39,12 +42,19 @@ class Cache:
     def __init__(self, folder: Path, anatomy: Anatomy, seed: int, workers: Workers) -> None:
         self.folder, self.anatomy, self.seed, self.workers = folder, anatomy, seed, workers
 
-    def simulated(self, count: int) -> list[Path]:
-        makers = [partial(_simulated, self.anatomy.name, self.seed, n) for n in range(count)]
-        return self._made("simulated", [self.anatomy.name, self.seed], makers)
+    def simulated(self, data: DataSettings, textures: Sequence[Path]) -> list[Path]:
+        make = partial(_simulated, self.anatomy.name, data, textures, self.seed)
+        key = [
+            self.anatomy.name,
+            self.seed,
+            data.wild_share,
+            data.textured_share,
+            _digest(textures),
+        ]
+        return self._made("simulated", key, [partial(make, n) for n in range(data.simulated)])
 
     def real(self, folders: Sequence[Path]) -> list[Path]:
-        contents = [_digest(folder) for folder in folders]
+        contents = [_digest(sorted([*f.glob("volume.*"), *f.glob("*.mrk.json")])) for f in folders]
         return self._made("real", contents, [partial(_real, f, self.anatomy) for f in folders])
 
     def remixed(self, count: int, real: Sequence[Path], atlas: Atlas) -> list[Path]:
@@ -61,15 +71,22 @@ class Cache:
         return paths
 
 
-def _digest(folder: Path) -> str:
-    files = sorted([*folder.glob("volume.*"), *folder.glob("*.mrk.json")])
+def _digest(files: Sequence[Path]) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-def _simulated(anatomy: str, seed: int, number: int) -> Case:
+def _simulated(
+    anatomy: str, data: DataSettings, textures: Sequence[Path], seed: int, number: int
+) -> Case:
     rng = np.random.default_rng([seed, _SIMULATED, number])
     count = rng.uniform(*VOXELS_PER_RADIUS)
-    return simulate(anatomy, rng, lambda phantom: phantom.radii_mm.max() / count)
+    wild, textured = rng.spawn(1)[0].random(2) < [data.wild_share, data.textured_share]
+    case = simulate(anatomy, rng, lambda phantom: phantom.radii_mm.max() / count, wild=wild)
+    if textured and textures:
+        return replace(
+            case, volume=with_texture(rng, case.volume, textures[number % len(textures)])
+        )
+    return case
 
 
 def _real(folder: Path, anatomy: Anatomy) -> Case:

@@ -41,7 +41,7 @@ class Cell(nn.Module):
 
 
 class CellStack(nn.Module):
-    """Cells in the order of `layout`: N is a normal cell, and R a reduction that doubles the width."""
+    """Cells in the order of `layout`: N is normal, and R a reduction that doubles the width."""
 
     def __init__(self, design: CellPair, layout: str, inputs: Features) -> None:
         super().__init__()

@@ -9,14 +9,15 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.nn import functional
 
+from PlaneLocalizerLib.atlas import Atlas
 from PlaneLocalizerLib.geometry import Array, transform, unit
-from PlaneLocalizerLib.scan import Window
 from PlaneLocalizerLib.simulation.noise import smooth_noise
 
 from .augmentation import Look
 from .detector import Detector
 from .optimization import Optimization, Run
 from .pool import Example, Pool, jitter
+from .recipe import StageSettings
 
 EMPTY_SHARE = 0.03
 """The share of samples that show only random texture."""
@@ -29,9 +30,11 @@ class _View:
     example: Example
     view: Array
     image: Array
+    is_astray: bool
 
 
-def train_detector(detector: Detector, pool: Pool, window: Window, batch: int, run: Run) -> None:
+def train_detector(detector: Detector, pool: Pool, settings: StageSettings, run: Run) -> None:
+    window, batch = settings.window(pool.atlas.anatomy), settings.batch
     optimization = Optimization(detector, run)
     rng = np.random.default_rng([run.seed, optimization.done])
     views: deque[_View] = deque(maxlen=16 * batch)
@@ -39,7 +42,10 @@ def train_detector(detector: Detector, pool: Pool, window: Window, batch: int, r
         for _ in range(batch // USES):
             example = pool.draw(rng)
             view = _draw_view(rng, example, detector)
-            views.append(_View(example, view, example.scan.look(window, view)))
+            is_astray = bool(settings.astray_share) and rng.random() < settings.astray_share
+            if is_astray:
+                view = _astray(rng, example, view, pool.atlas)
+            views.append(_View(example, view, example.scan.look(window, view), is_astray))
         chosen = [views[-1 - n] for n in range(batch // USES)]
         chosen += [views[n] for n in rng.integers(len(views), size=batch - len(chosen))]
         samples = [_sample(rng, view, pool, detector.aligned) for view in chosen]
@@ -64,8 +70,24 @@ def _draw_view(rng: np.random.Generator, example: Example, detector: Detector) -
     return example.frame @ jitter(rng, 16, 0.08 * size, 0.1)
 
 
+def _astray(rng: np.random.Generator, example: Example, view: Array, atlas: Atlas) -> Array:
+    """A view that a failed coarse search could end in: most often back to front or upside down."""
+    size = atlas.anatomy.size_mm
+    while True:
+        kind, axis = rng.random(), np.eye(3)[rng.integers(3)]
+        if kind < 0.15:
+            return view @ transform(
+                Rotation.random(rng=rng).as_matrix(),
+                unit(rng.normal(size=3)) * size * rng.uniform(0.8, 1.5),
+            )
+        angle_deg = 180 if kind < 0.7 else rng.uniform(60, 300)
+        turned = view @ transform(Rotation.from_rotvec(axis * angle_deg, degrees=True).as_matrix())
+        if atlas.turn_deg(example.frame, turned) > 55:
+            return turned
+
+
 def _sample(rng: np.random.Generator, seen: _View, pool: Pool, aligned: bool) -> list[Array]:
-    """An image, its transform to the atlas, its landmarks and beam, and whether it shows the organ."""
+    """An image, its transform to the atlas, its landmarks and beam, and if it shows the organ."""
     reflections = pool.atlas.reflections()
     reflection = turn = reflections[rng.integers(len(reflections))]
     if not aligned:
@@ -73,7 +95,8 @@ def _sample(rng: np.random.Generator, seen: _View, pool: Pool, aligned: bool) ->
         if not pool.atlas.anatomy.mirrors and np.linalg.det(turn) < 0:
             turn[:3, 0] *= -1
     sources = abs(turn[:3, :3]).argmax(axis=0)
-    image = np.flip(seen.image.transpose(sources), np.flatnonzero(turn[:3, :3].sum(axis=0) < 0))
+    flipped = np.flatnonzero(turn[:3, :3].sum(axis=0) < 0).tolist()
+    image = np.flip(seen.image.transpose(sources), tuple(flipped))
     image = Look(rng, image.shape)(image)
     example, view = seen.example, seen.view @ turn
     to_atlas = np.linalg.solve(example.frame @ reflection, view)
@@ -86,7 +109,7 @@ def _sample(rng: np.random.Generator, seen: _View, pool: Pool, aligned: bool) ->
         texture = np.exp(rng.uniform(0.2, 1) * smooth_noise(rng, image.shape, cells))
         image = texture * ((image > 0.002) | (rng.random() < 0.3))
         return [image, to_atlas, np.array([*landmarks.values()]), np.zeros(3), np.zeros(1)]
-    return [image, to_atlas, np.array([*landmarks.values()]), beam, np.ones(1)]
+    return [image, to_atlas, np.array([*landmarks.values()]), beam, np.array([not seen.is_astray])]
 
 
 def _loss(

@@ -10,7 +10,7 @@ from .pool import Pool, jitter
 from .recipe import AgentSettings
 
 SOFTNESS_DEG = 4.0
-"""Within about this distance of the target, the gain grows with the error instead of being level."""
+"""Within about this distance of the target, the gain grows with the error."""
 
 
 def distance_deg(parameters: Array, truth: Array) -> Array:
@@ -44,7 +44,7 @@ def start_episode(
     # Starts lie round the atlas's planes. Round the true ones, they would give the answer away.
     step = int(rng.integers(max(1, schedule.steps - settings.episode_steps + 1)))
     reach = settings.start_deg * schedule.step_deg(step) / schedule.first_deg
-    spread_deg = rng.uniform(1.5, max(6, reach))
+    spread_deg = rng.uniform(1.5, max(6, float(reach)))
     start = parameters_of(atlas.agent_planes)
     errors = rng.normal(0, spread_deg, (len(start), 4)) * 0.7 + rng.normal(0, spread_deg, 4) * 0.7
     start[:, :3] = Rotation.from_rotvec(errors[:, :3], degrees=True).apply(start[:, :3])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from PlaneLocalizerLib import localize
+from PlaneLocalizerLib import Result, localize
 from PlaneLocalizerLib.anatomy import Anatomy
 from PlaneLocalizerLib.case import Case, read_case
 from PlaneLocalizerLib.geometry import apply, transform
@@ -47,8 +47,8 @@ def trials(
 
 def measure(
     model: Model, case: Case, rng: np.random.Generator, landmark_noise_mm: float | None = None
-) -> Row:
-    """One run's status and errors. With a noise, it starts from the true landmarks, moved by it."""
+) -> tuple[Result, Row]:
+    """One run and its errors. With a noise, it starts from the true landmarks, moved by it."""
     landmarks = None
     if landmark_noise_mm is not None:
         landmarks = {}
@@ -57,7 +57,7 @@ def measure(
             landmarks[name] = moved if case.volume.contains(moved) else point
     result = localize(case.volume, landmarks=landmarks, model=model)
     errors = case_errors(result, case, model.anatomy) if result.planes else None
-    return {"status": result.status, "errors": errors}
+    return result, {"status": result.status, "errors": errors}
 
 
 def summarize(rows: Sequence[Row], anatomy: Anatomy) -> dict[str, Any]:
@@ -84,6 +84,11 @@ def summarize(rows: Sequence[Row], anatomy: Anatomy) -> dict[str, Any]:
     return summary
 
 
+def by_group(rows: Sequence[Row], anatomy: Anatomy) -> dict[str, Any]:
+    names = sorted({row["group"] for row in rows} - {""})
+    return {name: summarize([r for r in rows if r["group"] == name], anatomy) for name in names}
+
+
 def report(summary: dict[str, Any]) -> str:
     counts = ", ".join(f"{count} {status}" for status, count in summary["statuses"].items())
     lines = [f"{summary['runs']} runs: {counts}. Errors are of the runs that found planes."]
@@ -96,6 +101,12 @@ def report(summary: dict[str, Any]) -> str:
                 lines.append(
                     f"{group:12}{metric:18}" + "".join(f"{v:8.2f}" for v in values.values())
                 )
+    for name, group in summary.get("groups", {}).items():
+        line = f"{name:12}{group['runs']:4} runs"
+        if "planes" in group:
+            errors = group["planes"]["mean"]
+            line += f"{errors['angle_deg']['mean']:7.2f} deg{errors['distance_mm']['mean']:6.2f} mm"
+        lines.append(line)
     return "\n".join(lines)
 
 

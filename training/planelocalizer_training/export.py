@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from onnxscript.optimizer import remove_unused_nodes
 from torch import Tensor, nn
 
 from PlaneLocalizerLib.errors import InputError
@@ -34,6 +35,11 @@ def export(network: nn.Module, inputs: dict[str, Tensor], path: Path) -> None:
     assert program is not None
     model = program.model_proto
     graph = model.graph
+    # A 3D convolution without a bias is exported with zeros of the wrong shape for one.
+    for node in graph.node:
+        if node.op_type == "Conv" and not node.input[-1].endswith(("weight", "bias")):
+            del node.input[2:]
+    remove_unused_nodes(model)
     # The exporter notes its stack traces, with the paths of the machine that it ran on.
     for item in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         del item.metadata_props[:]

@@ -5,7 +5,7 @@ from torch import Tensor
 
 
 def standardized(images: Tensor) -> Tensor:
-    """Divide each sample by its brightness-weighted mean grey, which empty space does not change."""
+    """Divide each sample by its brightness-weighted mean grey, which empty space leaves alone."""
     axes = list(range(1, images.dim()))
     squares = torch.linalg.vector_norm(images, dim=axes, keepdim=True).square()
     return (images * (images.sum(axes, keepdim=True) / (squares + 1e-30))).sub_(0.7)

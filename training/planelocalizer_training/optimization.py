@@ -29,7 +29,8 @@ class Optimization:
 
     def __init__(self, network: nn.Module, run: Run) -> None:
         self.network, self.run, self.done = network.to(run.device).train(), run, 0
-        self._kernels, others = [], []
+        self._kernels: list[Tensor] = []
+        others: list[Tensor] = []
         for parameter in network.parameters():
             if parameter.dim() >= 4:
                 layout = torch.channels_last if parameter.dim() == 4 else torch.channels_last_3d

@@ -33,7 +33,7 @@ class Pool:
     def draw(self, rng: np.random.Generator) -> Example:
         shares = np.array([share for _, share in self._groups])
         paths = self._groups[rng.choice(len(shares), p=shares / shares.sum())][0]
-        path = paths[rng.integers(len(paths))]
+        path = paths[int(rng.integers(len(paths)))]
         if path not in self._examples:
             case = load(path)
             frame = self.atlas.fit_labels(case.labels)

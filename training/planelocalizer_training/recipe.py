@@ -20,6 +20,10 @@ RECIPES = (_PACKAGE if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent) / "
 class DataSettings:
     simulated: int = 0
     """The number of simulated cases."""
+    wild_share: float = 0.0
+    """The share of them whose look is randomized past what is realistic."""
+    textured_share: float = 0.0
+    """The share of them that borrows the texture of the scans of --textures."""
     remixed: int = 0
     """The number of remixes made from the cases of --data."""
     real_share: float = 0.5
@@ -27,7 +31,7 @@ class DataSettings:
     unmixed_share: float = 0.15
     """The share of those samples that shows a real case as it is."""
     credit: str = ""
-    """The source and licence of the real cases, for model.json."""
+    """The source and licence of the real scans, for model.json."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,9 @@ class StageSettings:
     learning_rate: float = 4e-3
     later_learning_rate: float = 2e-3
     """The rate when the weights do not start from scratch."""
+    astray_share: float = 0.0
+    """For the fine detector, after any pretraining: the share of views that are badly turned or
+    miss the organ, which it learns to disown."""
 
     def window(self, anatomy: Anatomy) -> Window:
         return Window(self.shape, self.span * anatomy.size_mm / max(self.shape))
@@ -111,7 +118,7 @@ def read_recipe(path: Path) -> Recipe:
     return recipe
 
 
-def _build(settings: Any, table: dict[str, Any], prefix: str) -> Any:
+def _build(settings: Any, table: Any, prefix: str) -> Any:
     kinds, values = get_type_hints(settings), {}
     for key, value in table.items():
         if key not in kinds:

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from PlaneLocalizerLib.atlas import Atlas, mean_labels
 from PlaneLocalizerLib.case import Case
-from PlaneLocalizerLib.geometry import Array, Plane, apply, grid_points, transform
+from PlaneLocalizerLib.geometry import Array, apply, fit_plane, grid_points, transform
 from PlaneLocalizerLib.labels import Labels
 from PlaneLocalizerLib.simulation import SIMULATORS
 from PlaneLocalizerLib.simulation.echo import stray_shadows_db, surroundings_db
@@ -37,7 +37,7 @@ def remix(rng: np.random.Generator, cases: Sequence[Case], atlas: Atlas, spacing
     blended = []
     reflections, sharpness = atlas.reflections(), rng.uniform(1, 4)
     for _ in range(rng.integers(1, 4)):
-        case = cases[rng.integers(len(cases))]
+        case = cases[int(rng.integers(len(cases)))]
         frame = atlas.fit_labels(case.labels) @ reflections[rng.integers(len(reflections))]
         grey, scanned = (
             _sample(v, apply(frame, points)) for v in (case.volume, _sector(case.volume))
@@ -93,9 +93,8 @@ def _unwarped(labels: Labels, warp: Volume, size_mm: float) -> Labels:
         return points - np.transpose(shifts)
 
     patch = (np.indices((5, 5, 1)).reshape(3, -1).T - [2, 2, 0]) * size_mm / 4
-    planes = {}
-    for name, plane in labels.planes.items():
-        points = shown_at(apply(plane.matrix, patch))
-        normal = np.linalg.svd(points - points.mean(axis=0))[2][2]
-        planes[name] = Plane.through(points.mean(axis=0), normal, plane.x_axis).facing(plane.normal)
+    planes = {
+        name: fit_plane(shown_at(apply(plane.matrix, patch)), plane.x_axis).facing(plane.normal)
+        for name, plane in labels.planes.items()
+    }
     return Labels(dict(zip(labels.landmarks, shown_at(labels.points), strict=True)), planes)

@@ -64,7 +64,9 @@ class Replay:
         return numbers, Batch(
             *self._state(row, time),
             *self._state(row, time + 1),
-            *(part[row, time] for part in (stored.actions, stored.rewards, stored.is_last)),
+            stored.actions[row, time],
+            stored.rewards[row, time],
+            stored.is_last[row, time],
             (weights / weights.max()).astype(np.float32),
         )
 

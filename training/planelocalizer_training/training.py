@@ -41,6 +41,8 @@ class Training:
     start: Path | None = None
     """A model whose weights and atlas the training starts from."""
     device: str = "cpu"
+    textures: Sequence[Path] = ()
+    """Real scans of anything, whose texture the simulated cases borrow."""
     workers: Workers = Workers()
 
     @classmethod
@@ -53,6 +55,7 @@ class Training:
         start: Path | None = None,
         cache: Path | None = None,
         device: str | None = None,
+        textures: Sequence[Path] = (),
     ) -> "Training":
         path = recipe_file(name_or_file)
         recipe = read_recipe(path)
@@ -63,7 +66,14 @@ class Training:
             raise InputError("--device cuda was asked for, but torch finds no CUDA device.")
         device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         return cls(
-            recipe, read_genotype(genotype), out, cache or out / "cache", cases, start, device
+            recipe,
+            read_genotype(genotype),
+            out,
+            cache or out / "cache",
+            cases,
+            start,
+            device,
+            textures,
         )
 
     def run(self) -> Path:
@@ -76,7 +86,9 @@ class Training:
     def pretraining(self) -> "Training":
         stages = {name: getattr(self.recipe, name) for name in NETWORKS}
         shortened = {
-            name: replace(stage, steps=stage.pretraining_steps, pretraining_steps=0)
+            name: replace(
+                stage, steps=stage.pretraining_steps, pretraining_steps=0, astray_share=0.0
+            )
             for name, stage in stages.items()
         }
         recipe = replace(self.recipe, **shortened)
@@ -88,6 +100,7 @@ class Training:
             "recipe": asdict(self.recipe),
             "genotype": self.genotype.to_json(),
             "cases": [case.name for case in self.cases],
+            "textures": [path.name for path in self.textures],
             "start": self.start and load_model(self.start).name,
         }
         path = self.out / "run.json"
@@ -111,7 +124,7 @@ class Training:
             )
         cache = Cache(self.cache, anatomy, self.recipe.seed, self.workers)
         real = cache.real(self.cases)
-        simulated = cache.simulated(data.simulated)
+        simulated = cache.simulated(data, self.textures)
         real_share = data.real_share if real and simulated else float(bool(real))
 
         atlas = None if self.start is None else load_model(self.start).atlas
@@ -149,7 +162,7 @@ class Training:
             rate = settings.later_learning_rate
         run = Run(self.out / f"{name}.checkpoint", settings.steps, rate, seed, self.device, line)
         if isinstance(network, Detector):
-            train_detector(network, pool, settings.window(pool.atlas.anatomy), settings.batch, run)
+            train_detector(network, pool, settings, run)
             inputs = {"images": torch.ones(2, 1, *settings.shape)}
         else:
             train_agents(network, pool, settings, run)
@@ -172,7 +185,8 @@ class Training:
             "credit": "PlaneLocalizer; Apache-2.0",
         }
         real = {"kind": "real", "cases": len(self.cases), "credit": recipe.data.credit}
-        sources += [s for s in (simulation, real) if s["cases"] and s not in sources]
+        textures = {"kind": "texture", "cases": len(self.textures), "credit": recipe.data.credit}
+        sources += [s for s in (simulation, real, textures) if s["cases"] and s not in sources]
         seen = sum(source["cases"] for source in sources if source["kind"] == "real")
         return Model(
             folder=self.out / "model",

@@ -1,0 +1,144 @@
+"""Writes a dataset from a modelled uterus, with a shape and a look that training never meets.
+
+python benchmarks/uterus_mesh.py VH_F_Uterus.glb -o mesh-cases
+
+The mesh is the Human Reference Atlas's (CC BY 4.0), from
+github.com/hubmapconsortium/ccf-3d-reference-object-library. Its planes follow from its geometry
+alone. Nothing here uses the project's simulator.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import trimesh
+from scipy import ndimage
+from scipy.spatial.transform import Rotation
+
+from PlaneLocalizerLib import Plane, Volume
+from PlaneLocalizerLib.anatomy import load_anatomy
+from PlaneLocalizerLib.case import Case, write_case
+from PlaneLocalizerLib.geometry import Array, apply, centred_grid, fit_plane, transform, unit
+from PlaneLocalizerLib.labels import Labels
+
+STEP_MM = 0.35
+OUTSIDE, WALL, CAVITY = range(3)
+
+
+def voxelize(parts: dict[str, trimesh.Trimesh]) -> Volume:
+    # The two walls repeat the other parts, cut in half.
+    surface = trimesh.util.concatenate([m for name, m in parts.items() if "_wall_" not in name])
+    points = trimesh.sample.sample_surface(surface, 1_500_000, seed=0)[0]
+    low = points.min(axis=0) - 7
+    shell = np.zeros(((np.ptp(points, axis=0) + 14) / STEP_MM).astype(int), dtype=bool)
+    shell[tuple(np.rint((points - low) / STEP_MM).astype(int).T)] = True
+    # The tubes' cut ends are open. Thickening the surface for a while plugs them.
+    regions = ndimage.label(~_grown(shell, 1.3))[0]
+    sizes = np.bincount(regions.ravel())
+    sizes[[0, regions[0, 0, 0]]] = 0
+    wall = _grown(regions == sizes.argmax(), 1.5)
+    hollow = ~_grown(~_grown(wall, 4), 4.5) & ~wall
+    regions = ndimage.label(_grown(~_grown(~hollow, 0.75), 0.75))[0]
+    cavity = regions == np.bincount(regions.ravel())[1:].argmax() + 1
+    tissues = np.where(cavity, CAVITY, wall | hollow).astype(np.uint8)
+    return Volume(tissues, transform(np.eye(3) * STEP_MM, low))
+
+
+def _grown(mask: Array, radius_mm: float) -> Array:
+    return ndimage.distance_transform_edt(~mask, STEP_MM) <= radius_mm
+
+
+def label(tissues: Volume, parts: dict[str, trimesh.Trimesh]) -> Labels:
+    def middle(part: str) -> Array:
+        return next(mesh.centroid for name, mesh in parts.items() if part in name)
+
+    cavity, organ = (
+        apply(tissues.affine, np.argwhere(tissues.voxels >= t)) for t in (CAVITY, WALL)
+    )
+    isthmus, outer_os = middle("lower_uterine_segment"), middle("external_cervical_os")
+    up = unit(middle("fundus") - isthmus)
+    body = cavity[(cavity - isthmus) @ up > 0]
+    coronal = fit_plane(body, [1, 0, 0])
+    side = unit(np.cross(up, coronal.normal))
+    tips = [
+        body[np.argsort(body @ (sign * side + 0.5 * up))[-20:]].mean(axis=0) for sign in (-1, 1)
+    ]
+    horns = [tips[0] + 2 * (side - up), tips[1] - 2 * (side + up)]
+    between = np.mean(horns, axis=0)
+    up = unit(between - isthmus)
+    line = np.vstack([np.linspace(between, isthmus, 15), np.linspace(isthmus, outer_os, 15)])
+    sagittal = fit_plane(np.vstack([line + d * coronal.normal for d in (-9, 9)]), -up)
+
+    def top(points: Array) -> Array:
+        on_axis = points[np.linalg.norm(np.cross(points - between, up), axis=1) < 1]
+        return between + up * ((on_axis - between) @ up).max()
+
+    names = ("horn_1", "horn_2", "cavity_fundus", "wall_fundus")
+    planes = {
+        "S": sagittal,
+        "T": Plane.through(between - up, up, side),
+        "C": Plane.through(
+            coronal.center, np.cross(side, up) @ coronal.normal * coronal.normal, side
+        ),
+    }
+    center = organ.mean(axis=0)
+    return Labels(
+        dict(zip(names, [*horns, top(cavity), top(organ)], strict=True)),
+        {name: plane.centred_on(center) for name, plane in planes.items()},
+    )
+
+
+def render(rng: np.random.Generator, tissues: Volume, labels: Labels) -> Case:
+    """Coherent echoes of point scatterers, through one point-spread function, in a box."""
+    shape, spacing_mm = (190, 220, 200), 0.55
+    pose = transform(
+        Rotation.random(rng=rng).as_matrix() * rng.uniform(1, 1.5), rng.normal(0, 4, 3)
+    )
+    pose = pose @ transform(np.eye(3), -labels.center)
+    grid = centred_grid(shape, spacing_mm)
+
+    def region(tissue: int) -> Array:
+        mask = Volume((tissues.voxels == tissue).astype(np.uint8), pose @ tissues.affine)
+        return mask.resample(grid, shape)
+
+    def blotches(size: int) -> Array:
+        field = ndimage.gaussian_filter(rng.normal(size=np.array(shape) // 10), size / 10)
+        return ndimage.zoom((field / field.std()).astype(np.float32), 10, order=1)
+
+    wall, cavity = region(WALL), region(CAVITY)
+    around = rng.uniform(1.2, 2.2) * np.exp(rng.uniform(0.1, 0.5) * blotches(10))
+    amplitude = wall + cavity * rng.uniform(1.5, 3.2) + (1 - wall - cavity) * around
+    sigma = rng.uniform([0.5, 0.9, 1.2], [0.9, 1.6, 2.2])
+    real, imaginary = (
+        ndimage.gaussian_filter(amplitude * rng.standard_normal(shape, dtype=np.float32), sigma)
+        for _ in range(2)
+    )
+    depth, across, sweep = np.indices(shape, sparse=True)
+    envelope = np.hypot(real, imaginary) * np.exp(-depth * rng.uniform(0, 0.004))
+    envelope *= np.exp(-np.cumsum(np.maximum(blotches(6) - 2, 0), axis=0) * 0.08)
+    range_db = rng.uniform(35, 55)
+    level_db = 20 * np.log10(envelope / np.percentile(envelope, 99.5) + 1e-6)
+    grey = np.clip(1 + level_db / range_db, 0, 1) * 254 + 1
+    reach = (depth + 35) * rng.uniform(0.8, 1.4)
+    sector = np.hypot(across - shape[1] / 2, (sweep - shape[2] / 2) * 1.1) < reach
+    return Case(Volume((grey * sector).astype(np.uint8), grid), labels.moved(pose))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mesh", type=Path)
+    parser.add_argument("-o", "--out", type=Path, required=True)
+    parser.add_argument("-n", "--count", type=int, default=20)
+    options = parser.parse_args()
+    parts = dict(trimesh.load_scene(options.mesh).geometry)
+    for mesh in parts.values():
+        mesh.apply_scale(1000)
+    tissues = voxelize(parts)
+    labels = label(tissues, parts)
+    for seed in range(options.count):
+        case = render(np.random.default_rng(seed), tissues, labels)
+        write_case(options.out / f"mesh-{seed:02}", case, load_anatomy("uterus"))
+
+
+if __name__ == "__main__":
+    main()
