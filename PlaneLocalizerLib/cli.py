@@ -23,7 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ModuleNotFoundError as error:
         if module != _TRAINING:
             raise
-        message = f"'{command}' needs {error.name}. In the project's folder, run: pip install \".[train]\""
+        install = 'pip install ".[train]"'
+        message = f"'{command}' needs {error.name}. In the project's folder, run: {install}"
     print(f"planelocalizer: {message}", file=sys.stderr)
     return BAD_INPUT
 
@@ -31,7 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="planelocalizer",
-        description="Finds standard planes in 3D ultrasound. Research software, not a medical device.",
+        description="Finds standard planes in 3D ultrasound. "
+        "Research software, not a medical device.",
         epilog="Exit status: 0 planes found, 2 bad input, 3 anatomy not found.",
     )
     commands = parser.add_subparsers(dest="command", required=True)
@@ -48,8 +50,10 @@ def _parser() -> argparse.ArgumentParser:
 
     demo = add("demo", _OURS, "Simulate a scan, localize its planes and draw them.")
     demo.add_argument("--anatomy", choices=anatomies, default="fetal-brain")
-    demo.add_argument("-o", "--out", type=Path, default=Path("planelocalizer-demo"))
-    demo.add_argument("--seed", type=_count, default=0)
+    demo.add_argument(
+        "-o", "--out", type=Path, help="the result folder (planelocalizer-demo/ANATOMY)"
+    )
+    demo.add_argument("--seed", type=_count, help="simulate another scan")
 
     localize = add("localize", _OURS, "Find the standard planes in volumes.")
     localize.add_argument(
@@ -74,6 +78,16 @@ def _parser() -> argparse.ArgumentParser:
     )
     simulate.add_argument("--spacing", type=float, default=0.5, metavar="MM")
     simulate.add_argument("--label-map", type=Path, metavar="FILE", help="scan this map of tissues")
+
+    simulate.add_argument(
+        "--wild", action="store_true", help="vary the look past what is realistic"
+    )
+
+    ratings = add("ratings", _OURS, "Sum up the ratings in a folder of results.")
+    ratings.add_argument("results", type=Path, metavar="FOLDER")
+    ratings.add_argument(
+        "-o", "--csv", type=Path, metavar="FILE", help="write every rating as a row"
+    )
 
     evaluate = add("evaluate", _TRAINING, "Measure a model's errors on labelled cases.")
     evaluate.add_argument("data", type=Path, metavar="DATASET")
@@ -103,6 +117,14 @@ def _parser() -> argparse.ArgumentParser:
         "--from", type=Path, dest="start", metavar="MODEL", help="start from its weights"
     )
     train.add_argument("--cache", type=Path, metavar="DIR", help="for prepared cases (OUT/cache)")
+    train.add_argument(
+        "--textures",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="VOLUME",
+        help="real scans that lend texture",
+    )
     train.add_argument("--device", choices=("cpu", "cuda"), help="CUDA where there is one")
     return parser
 

@@ -7,22 +7,23 @@ from pathlib import Path
 from tqdm import tqdm
 
 from .anatomy import load_anatomy
-from .case import write_case
+from .case import list_case, write_case
 from .errors import InputError
 from .localization import localize
 from .model import Model, choose_model
+from .rating_table import collect, table, write_csv
 from .result import Result
 from .result_folder import write_result
-from .simulation import simulate
-from .simulation.echo import Scanner
+from .simulation import sample, simulate
 from .volume import Volume
 from .volume_files import read_volume, volume_stem, volumes_in
 
 FOUND, BAD_INPUT, NOT_FOUND = 0, 2, 3
 
 
-def run_demo(anatomy: str, out: Path, seed: int) -> int:
-    model, case = choose_model(anatomy), simulate(anatomy, seed, scanner=Scanner())
+def run_demo(anatomy: str, out: Path | None, seed: int | None) -> int:
+    out = out or Path("planelocalizer-demo", anatomy if seed is None else f"{anatomy}-{seed}")
+    model, case = choose_model(anatomy), sample(anatomy, seed)
     result = localize(case.volume, model=model)
     status = _deliver(result, case.volume, model, out)
     for name, plane in result.planes.items():
@@ -63,7 +64,13 @@ def run_localize(
 
 
 def run_simulate(
-    anatomy: str, out: Path, count: int, seed: int, spacing: float, label_map: Path | None
+    anatomy: str,
+    out: Path,
+    count: int,
+    seed: int,
+    spacing: float,
+    label_map: Path | None,
+    wild: bool,
 ) -> int:
     if not 0.25 <= spacing <= 3:
         raise InputError("--spacing must be from 0.25 to 3 mm.")
@@ -73,8 +80,18 @@ def run_simulate(
             raise InputError(f"{folder} exists already. Choose another folder or seed.")
     tissues = None if label_map is None else read_volume(label_map)
     for number, folder in tqdm(folders.items(), "cases", disable=None):
-        write_case(folder, simulate(anatomy, number, spacing, tissues), load_anatomy(anatomy))
+        case = simulate(anatomy, number, spacing, tissues, wild=wild)
+        write_case(folder, case, load_anatomy(anatomy))
+        list_case(folder, case.group)
     print(f"Wrote {count} simulated cases to {out}")
+    return FOUND
+
+
+def run_ratings(results: Path, csv: Path | None) -> int:
+    entries = collect(results)
+    print(table(entries), end="")
+    if csv is not None:
+        write_csv(csv, entries)
     return FOUND
 
 

@@ -28,7 +28,9 @@ def picture(pixels: Array) -> Image.Image:
     return Image.fromarray(np.clip(pixels * (255 / white), 0, 255).astype(np.uint8))
 
 
-def overview(result: Result, anatomy: Anatomy, pictures: dict[str, Image.Image]) -> Image.Image:
+def overview(
+    result: Result, anatomy: Anatomy, pictures: dict[str, Image.Image], edited: list[str]
+) -> Image.Image:
     """The planes side by side, over the status and the model's caveat."""
     width = PIXELS * len(anatomy.planes)
     status = f"{anatomy.title}: {result.status.replace('_', ' ')}. {' '.join(result.reasons)}"
@@ -42,7 +44,7 @@ def overview(result: Result, anatomy: Anatomy, pictures: dict[str, Image.Image])
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(17)
     for column, (name, image) in enumerate(pictures.items()):
         sheet.paste(image, (column * PIXELS, 0))
-        title = f"{name}  {anatomy.planes[name].title}"
+        title = f"{name}  {anatomy.planes[name].title}{' (edited)' * (name in edited)}"
         draw.text(
             (column * PIXELS + 10, 8), title, "white", font, stroke_width=2, stroke_fill="black"
         )

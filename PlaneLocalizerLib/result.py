@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .geometry import Array, Plane
-from .json_files import read_versioned, reading, write_versioned
+from .json_files import read_versioned, reading
 from .labels import Labels
 from .volume import Volume
 
@@ -52,13 +52,23 @@ class Result:
     def labels(self) -> Labels:
         return Labels(self.landmarks, self.planes)
 
-    def write_json(self, path: Path) -> None:
+    @property
+    def identity(self) -> tuple[str, str]:
+        """Two results with the same identity are the same prediction."""
+        return self.input_hash, self.model
+
+    def edited(self, planes: dict[str, Plane]) -> list[str]:
+        """The names of those of the current planes that differ from the prediction."""
+        return [name for name, plane in planes.items() if not plane.coincides(self.planes[name])]
+
+    def to_json(self, folder: Path | None = None) -> dict[str, Any]:
+        """The input's path is relative to `folder`, or else absolute."""
         planes = _to_json(self.planes)
         for name, plane in planes.items():
             spread = self.uncertainties.get(name)
             plane["uncertainty"] = spread and spread._asdict()
-        source = self.input_path and _relative(self.input_path, path.parent)
-        fields = {
+        source = self.input_path and _relative(self.input_path, folder)
+        return {
             "anatomy": self.anatomy,
             "model": self.model,
             "input": {"path": source, "hash": self.input_hash},
@@ -72,17 +82,14 @@ class Result:
             "field_of_view_mm": self.field_of_view_mm,
             "trajectory": [_to_json(step) for step in self.trajectory],
         }
-        write_versioned(path, fields)
 
-
-def read_result(folder: str | Path) -> Result:
-    path = Path(folder) / "result.json"
-    with reading(path, "a result"):
-        fields = read_versioned(path)
+    @classmethod
+    def from_json(cls, fields: dict[str, Any], folder: Path = Path()) -> "Result":
+        fields = dict(fields)
         source, labels = fields.pop("input"), Labels.from_json(fields)
         spreads = {name: plane["uncertainty"] for name, plane in fields["planes"].items()}
         fields.update(
-            input_path=source["path"] and (path.parent / source["path"]).resolve(),
+            input_path=source["path"] and (folder / source["path"]).resolve(),
             input_hash=source["hash"],
             landmarks=labels.landmarks,
             start_planes=_from_json(fields["start_planes"]),
@@ -92,21 +99,29 @@ def read_result(folder: str | Path) -> Result:
             },
             trajectory=[_from_json(step) for step in fields["trajectory"]],
         )
-        return Result(**fields)
+        return cls(**fields)
+
+
+def read_result(folder: str | Path) -> Result:
+    path = Path(folder) / "result.json"
+    with reading(path, "a result"):
+        return Result.from_json(read_versioned(path), path.parent)
 
 
 def input_hash(volume: Volume, landmarks: dict[str, Array] | None) -> str:
     """SHA-256 of the voxels, the geometry and the given landmarks."""
     digest = hashlib.sha256(np.ascontiguousarray(volume.voxels).data)
-    for part in (volume.voxels.shape, volume.affine, *(landmarks or {}).values()):
+    for part in (np.array(volume.voxels.shape), volume.affine, *(landmarks or {}).values()):
         digest.update((np.round(part, 6) + 0.0).tobytes())
     return digest.hexdigest()
 
 
-def _relative(path: Path, folder: Path) -> str:
-    path, folder = path.resolve(), folder.resolve()
+def _relative(path: Path, folder: Path | None) -> str:
+    path = path.resolve()
     # Windows has no relative path from one drive to another.
-    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+    if folder is not None and folder.resolve().drive == path.drive:
+        path = Path(os.path.relpath(path, folder.resolve()))
+    return path.as_posix()
 
 
 def _to_json(planes: dict[str, Plane]) -> dict[str, dict[str, Any]]:

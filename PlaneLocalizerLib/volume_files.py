@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import SimpleITK as sitk
 
 from .errors import InputError
 from .geometry import transform
@@ -31,15 +31,24 @@ def read_volume(
         raise InputError("The spacing must be one or three positive numbers of millimetres.")
     axes = np.reshape(image.GetDirection(), (3, 3)) * steps
     affine = transform(axes, image.GetOrigin())
-    return Volume.from_image(sitk.GetArrayFromImage(image), affine, str(path), path)
+    return Volume.from_image(_sitk().GetArrayFromImage(image), affine, str(path), path)
+
+
+def read_reslice(path: Path) -> Volume:
+    """A volume that is one voxel thick, as a result folder holds it."""
+    image = _read_image(path)
+    affine = transform(
+        np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing(), image.GetOrigin()
+    )
+    return Volume(_sitk().GetArrayFromImage(image), affine[:, [2, 1, 0, 3]], path)
 
 
 def write_volume(path: Path, volume: Volume) -> None:
-    image = sitk.GetImageFromArray(volume.voxels)
+    image = _sitk().GetImageFromArray(volume.voxels)
     image.SetSpacing(volume.spacing_mm[::-1].tolist())
     image.SetDirection((volume.affine[:3, :3] / volume.spacing_mm)[:, ::-1].ravel().tolist())
     image.SetOrigin(volume.affine[:3, 3].tolist())
-    sitk.WriteImage(image, path, useCompression=True)
+    _sitk().WriteImage(image, path, useCompression=True)
 
 
 def volumes_in(path: Path) -> list[Path]:
@@ -54,11 +63,18 @@ def volume_stem(path: Path) -> str:
     return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
 
 
-def _read_image(path: Path) -> sitk.Image:
+def _sitk() -> Any:
+    """SimpleITK is slow to import, and opening the Slicer module must not wait for it."""
+    import SimpleITK
+
+    return SimpleITK
+
+
+def _read_image(path: Path) -> Any:
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     try:
-        return sitk.ReadImage(_series_files(path) if path.is_dir() else path)
+        return _sitk().ReadImage(_series_files(path) if path.is_dir() else path)
     except RuntimeError as error:
         raise InputError(
             f"Cannot read {path}: it is damaged, or not NRRD, NIfTI, MetaImage or DICOM."
@@ -66,16 +82,16 @@ def _read_image(path: Path) -> sitk.Image:
 
 
 def _series_files(folder: Path) -> list[str] | str:
-    series = sitk.ImageSeriesReader.GetGDCMSeriesIDs(str(folder))
+    series = _sitk().ImageSeriesReader.GetGDCMSeriesIDs(str(folder))
     if len(series) != 1:
         raise InputError(f"{folder} must hold one DICOM series, but has {len(series)}.")
-    files = list(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder), series[0]))
+    files = list(_sitk().ImageSeriesReader.GetGDCMSeriesFileNames(str(folder), series[0]))
     return files if len(files) > 1 else files[0]
 
 
-def _pick_frame(image: sitk.Image, path: Path, frame: int | None) -> sitk.Image:
+def _pick_frame(image: Any, path: Path, frame: int | None) -> Any:
     components = image.GetNumberOfComponentsPerPixel()
-    is_colour = components in (3, 4) and image.GetPixelID() == sitk.sitkVectorUInt8
+    is_colour = components in (3, 4) and image.GetPixelID() == _sitk().sitkVectorUInt8
     is_4d = image.GetDimension() == 4
     count = image.GetSize()[3] if is_4d else 1 if is_colour and frame is None else components
     if frame is None and count > 1:
@@ -84,4 +100,4 @@ def _pick_frame(image: sitk.Image, path: Path, frame: int | None) -> sitk.Image:
         raise InputError(f"{path} has no frame {frame}: the last is {count - 1}.")
     if is_4d:
         return image[:, :, :, frame or 0]
-    return sitk.VectorIndexSelectionCast(image, frame) if count > 1 else image
+    return _sitk().VectorIndexSelectionCast(image, frame) if count > 1 else image

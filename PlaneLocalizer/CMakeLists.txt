@@ -1,0 +1,1 @@
+slicerMacroBuildScriptedModule(NAME PlaneLocalizer SCRIPTS PlaneLocalizer.py WITH_GENERIC_TESTS)

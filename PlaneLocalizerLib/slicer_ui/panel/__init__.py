@@ -1,0 +1,1 @@
+"""The panel: the only user of Qt and of the application."""

@@ -1,0 +1,28 @@
+"""Offers the simulated samples in Slicer's Sample Data module. It runs at every start."""
+
+from typing import Any
+
+import slicer
+
+from ...anatomy import load_anatomy
+from ...resources import RESOURCES, shipped_anatomies
+
+
+def register() -> None:
+    from SampleData import SampleDataLogic
+
+    for name in shipped_anatomies():
+        SampleDataLogic.registerCustomSampleDataSource(
+            category="Plane Localizer",
+            sampleName=f"Simulated {load_anatomy(name).title.lower()}",
+            uris="simulated",  # Sample Data wants one, but nothing is downloaded.
+            fileNames=f"{name}.nrrd",
+            nodeNames=name,
+            thumbnailFileName=str(RESOURCES / "Icons" / name / "sample.png"),
+            customDownloader=_load,
+        )
+
+
+def _load(source: Any) -> None:
+    slicer.util.selectModule("PlaneLocalizer")
+    slicer.util.getModuleWidget("PlaneLocalizer").panel.load_sample(source.nodeNames[0])

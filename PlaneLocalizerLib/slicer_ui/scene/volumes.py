@@ -1,0 +1,62 @@
+"""Volumes between the library, in LPS, and the scene, in RAS."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+
+from ...errors import InputError
+from ...geometry import Array, transform
+from ...volume import Volume
+
+SWAP_LPS_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+
+
+def array_of(matrix: Any) -> Array:
+    return np.reshape(matrix.GetData(), (4, 4))
+
+
+def volume_of(node: Any) -> Volume:
+    """A copy of a volume node's voxels, placed where Slicer shows them."""
+    image = node.GetImageData()
+    if image is None or image.GetPointData().GetScalars() is None:
+        raise InputError("The volume is empty.")
+    index_to_ras, to_world = vtk.vtkMatrix4x4(), vtk.vtkMatrix4x4()
+    node.GetIJKToRASMatrix(index_to_ras)
+    parent, storage = node.GetParentTransformNode(), node.GetStorageNode()
+    if parent is not None:
+        if not parent.IsTransformToWorldLinear():
+            raise InputError("The volume is under a non-linear transform. Harden it first.")
+        parent.GetMatrixTransformToWorld(to_world)
+    scalars = vtk_to_numpy(image.GetPointData().GetScalars())
+    voxels = scalars.reshape(image.GetDimensions()[::-1] + scalars.shape[1:]).copy()
+    affine = SWAP_LPS_RAS @ array_of(to_world) @ array_of(index_to_ras)
+    if np.linalg.det(array_of(index_to_ras)) < 0:
+        # Slicer does the same when it reads a volume, so a reopened scene has the same voxels.
+        voxels, affine = (
+            voxels[::-1],
+            affine @ transform(np.diag([1, 1, -1]), [0, 0, len(voxels) - 1]),
+        )
+    file = Path(storage and storage.GetFileName() or "")
+    is_as_in_file = file.is_file() and parent is None and not node.GetModifiedSinceRead()
+    return Volume.from_image(voxels, affine, "The volume", file if is_as_in_file else None)
+
+
+def add_volume(scene: Any, volume: Volume, name: str, temporary: bool = False) -> Any:
+    """A `temporary` volume is neither offered in selectors nor saved."""
+    image, index_to_ras = vtk.vtkImageData(), vtk.vtkMatrix4x4()
+    image.SetDimensions(volume.voxels.shape[::-1])
+    image.GetPointData().SetScalars(numpy_to_vtk(volume.voxels.ravel(), deep=True))
+    index_to_ras.DeepCopy((SWAP_LPS_RAS @ volume.affine[:, [2, 1, 0, 3]]).ravel().tolist())
+    node = slicer.vtkMRMLScalarVolumeNode()
+    node.SetName(scene.GenerateUniqueName(name))
+    node.SetHideFromEditors(temporary)
+    node.SetIJKToRASMatrix(index_to_ras)
+    node.SetAndObserveImageData(image)
+    scene.AddNode(node).CreateDefaultDisplayNodes()
+    for part in (node, node.GetDisplayNode()):
+        part.SetSaveWithScene(not temporary)
+    return node

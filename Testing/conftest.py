@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from PlaneLocalizerLib import localize
+from PlaneLocalizerLib.model import choose_model
+from PlaneLocalizerLib.simulation import sample
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "PLANELOCALIZER_TEST_DATA" not in os.environ:
+        pytest.skip("PLANELOCALIZER_TEST_DATA does not name a folder of real scans")
+    return Path(os.environ["PLANELOCALIZER_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def brain_model():
+    return choose_model("fetal-brain")
+
+
+@pytest.fixture(scope="session")
+def head():
+    return sample("fetal-brain", spacing_mm=0.7)
+
+
+@pytest.fixture(scope="session")
+def head_result(head):
+    return localize(head.volume, "fetal-brain")
+
+
+@pytest.fixture(scope="session")
+def uterus():
+    return sample("uterus", spacing_mm=0.7)
+
+
+@pytest.fixture(scope="session")
+def uterus_result(uterus):
+    return localize(uterus.volume, "uterus")

@@ -1,0 +1,54 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from helpers import planes
+from PlaneLocalizerLib import InputError
+from PlaneLocalizerLib.anatomy import load_anatomy
+from PlaneLocalizerLib.labels import Labels
+from PlaneLocalizerLib.markups import read_landmarks, read_plane, write_labels
+
+BRAIN = load_anatomy("fetal-brain")
+POINTS = [("genu", [1, 2, 3]), ("splenium", [4, 5, 7]), ("vermis", [9, 8, 1])]
+
+
+def markups(tmp_path, points, **fields):
+    control_points = [{"label": label, "position": position} for label, position in points]
+    path = tmp_path / "points.mrk.json"
+    path.write_text(json.dumps({"markups": [{"controlPoints": control_points, **fields}]}))
+    return path
+
+
+@given(plane=planes)
+def test_a_plane_survives_its_file(tmp_path_factory, plane):
+    folder = tmp_path_factory.getbasetemp()
+    write_labels(folder, Labels({}, {"TT": plane}), 90)
+    np.testing.assert_allclose(read_plane(folder / "TT.mrk.json").matrix, plane.matrix, atol=1e-12)
+
+
+def test_ras_micrometres_and_slicers_names_give_the_same_points(tmp_path):
+    points = [(f" {name.upper()}-1", [-x * 1e3, -y * 1e3, z * 1e3]) for name, (x, y, z) in POINTS]
+    path = markups(tmp_path, points[::-1], coordinateSystem="RAS", coordinateUnits="um")
+    assert [(n, p.tolist()) for n, p in read_landmarks(path, BRAIN).items()] == POINTS
+
+
+@pytest.mark.parametrize(
+    ("points", "message"),
+    [
+        (POINTS[:2], "'vermis' is missing"),
+        ([*POINTS, ("Genu", [0, 0, 0])], "'genu' is given twice"),
+        ([*POINTS[:2], ("vermis", [1, 2, 3])], "'genu' and 'vermis' are at the same place"),
+        ([*POINTS[:2], ("vermis", [1, 2, float("nan")])], "'vermis' must have three finite"),
+    ],
+)
+def test_a_bad_point_is_named(tmp_path, points, message):
+    with pytest.raises(InputError, match=message):
+        read_landmarks(markups(tmp_path, points), BRAIN)
+
+
+def test_another_kind_of_file_is_refused(tmp_path):
+    (tmp_path / "notes.json").write_text("{}")
+    with pytest.raises(InputError, match="not a markups file"):
+        read_landmarks(tmp_path / "notes.json", BRAIN)

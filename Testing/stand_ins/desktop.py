@@ -1,0 +1,226 @@
+"""The parts of the desktop application that slicer-core lacks, each after Slicer's source."""
+
+import importlib.util
+import os
+import sys
+import time
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+
+import slicer
+import slicer.util
+from PIL import Image, ImageDraw, ImageFont
+from PyQt5 import QtCore, QtGui, QtWidgets
+from PyQt5.QtTest import QTest
+
+from . import pythonqt
+from .rendering import PIXELS, Stage
+
+
+class NodeComboBox(QtWidgets.QComboBox):
+    """qMRMLNodeComboBox. Like it, it selects the first node that appears."""
+
+    currentNodeChanged = QtCore.pyqtSignal(object)
+    nodeTypes = hideChildNodeTypes = ()
+    addEnabled = removeEnabled = True
+    _node = None
+
+    def __setattr__(self, name, value):
+        assert hasattr(type(self), name) or name == "_scene", name
+        object.__setattr__(self, name, value)
+
+    def setMRMLScene(self, scene):
+        self._scene = scene
+        for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
+            scene.AddObserver(event, lambda *_: self._update())
+        self._update()
+
+    def currentNode(self):
+        return self._node
+
+    def setCurrentNode(self, node):
+        if node is not self._node:
+            self._node = node
+            self.clear()
+            self.addItem(node.GetName() if node else "Select a volume")
+            self.currentNodeChanged.emit(node)
+
+    def _update(self):
+        nodes = [
+            node
+            for node in self._scene.GetNodes()
+            if any(map(node.IsA, self.nodeTypes))
+            and not any(map(node.IsA, self.hideChildNodeTypes))
+            and not node.GetHideFromEditors()
+        ]
+        if self._node not in nodes:
+            self.setCurrentNode(nodes[0] if nodes else None)
+
+
+class ScriptedLoadableModule:
+    def __init__(self, parent):
+        self.parent = parent
+
+
+class ScriptedLoadableModuleWidget:
+    def __init__(self, parent):
+        self.parent, self.layout = parent, parent.layout()
+
+    def setup(self):
+        pass
+
+
+class ScriptedLoadableModuleTest:
+    def delayDisplay(self, message):
+        self.message = message
+
+
+class Application(QtCore.QObject):
+    startupCompleted = QtCore.pyqtSignal()
+
+
+class Desktop:
+    """Starts like Slicer, with one module. Dialogs take their answers from its attributes."""
+
+    def __init__(self, module_file):
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        self.qt_application = QtWidgets.QApplication.instance() or QtWidgets.QApplication([])
+        self.qt_application.setFont(QtGui.QFont("DejaVu Sans", 7))
+        self.stage, self.samples = Stage(), {}
+        self.scene = self.stage.scene
+        self.reset_dialogs()
+        self._stand_in(pythonqt.install())
+        # PyQt would abort on an exception in a slot.
+        sys.excepthook = self._note_error
+        self.errors = []
+
+        specification = importlib.util.spec_from_file_location("PlaneLocalizer", module_file)
+        self.module = importlib.util.module_from_spec(specification)
+        specification.loader.exec_module(self.module)
+        self.module.PlaneLocalizer(SimpleNamespace(path=str(module_file)))
+        slicer.app.startupCompleted.emit()
+
+    def reset_dialogs(self):
+        self.questions, self.agrees, self.chosen_path, self.pip_error = [], True, "", None
+        self.pip_requests = []
+
+    def open_module(self):
+        self.window = QtWidgets.QWidget()
+        self.window.setLayout(QtWidgets.QVBoxLayout())
+        self.widget = self.module.PlaneLocalizerWidget(self.window)
+        self.widget.setup()
+        self.panel = self.widget.panel
+        self.window.resize(440, 2 * PIXELS + 40)
+        self.window.show()
+        self.qt_application.setActiveWindow(self.window)
+        return self.panel
+
+    def click(self, button, wait=True):
+        assert button.enabled, f"{button.text} is disabled"
+        assert button.visible, f"{button.text} is hidden"
+        button.click()
+        if wait:
+            self.wait()
+
+    def type(self, field, text):
+        field.selectAll()
+        QTest.keyClicks(field, text)
+        QTest.keyClick(field, QtCore.Qt.Key_Return)
+        self.wait()
+
+    def press(self, key, modifiers=QtCore.Qt.NoModifier):
+        QTest.keyClick(self.window, key, modifiers)
+        self.wait()
+
+    def wait(self, until=None, meanwhile=lambda: None):
+        """Run the event loop until a condition holds, or else until the panel is idle."""
+        deadline, calm = time.monotonic() + 60, 0
+        while not (self.errors or (until() if until else calm > 3)):
+            assert time.monotonic() < deadline, "The panel hangs."
+            self.qt_application.processEvents()
+            meanwhile()
+            time.sleep(0.001)
+            calm = 0 if self.panel.context.jobs.busy else calm + 1
+        if self.errors:
+            raise self.errors.pop()
+
+    def screenshot(self):
+        """The panel beside the four views, each under a bar with its label as Slicer has."""
+        self.qt_application.sendPostedEvents()
+        panel = _image_of(self.window.grab().toImage())
+        sheet = Image.new(
+            "RGB", (panel.width + 2 * PIXELS, max(panel.height, 2 * PIXELS + 40)), "#efefef"
+        )
+        sheet.paste(panel)
+        draw = ImageDraw.Draw(sheet)
+        red, green, yellow = self.stage.slices
+        for number, view in enumerate((red, self.stage.three_d, green, yellow)):
+            left, top = panel.width + number % 2 * PIXELS, number // 2 * (PIXELS + 20)
+            colour = tuple(int(255 * part) for part in view.node.GetLayoutColor())
+            draw.rectangle((left, top, left + PIXELS, top + 20), colour)
+            draw.text(
+                (left + 8, top + 2),
+                view.node.GetLayoutLabel() or "1",
+                "black",
+                ImageFont.load_default(14),
+            )
+            sheet.paste(Image.fromarray(view.pixels()), (left, top + 20))
+        return sheet
+
+    def _note_error(self, kind, error, trace):
+        sys.__excepthook__(kind, error, trace)
+        self.errors.append(error)
+
+    def _stand_in(self, qt):
+        def confirm(text):
+            self.questions.append(text)
+            return self.agrees
+
+        def pip_ensure(requirements, requester):
+            self.pip_requests.append(requirements)
+            if self.pip_error:
+                raise self.pip_error
+
+        def register(
+            sampleName, nodeNames, customDownloader, thumbnailFileName, category, uris, fileNames
+        ):
+            assert Path(thumbnailFileName).is_file()
+            self.samples[sampleName] = lambda: customDownloader(
+                SimpleNamespace(nodeNames=[nodeNames])
+            )
+
+        def choose(*_):
+            return str(self.chosen_path)
+
+        qt.QFileDialog = SimpleNamespace(getExistingDirectory=choose, getSaveFileName=choose)
+        slicer.mrmlScene, slicer.app, slicer.qMRMLNodeComboBox = (
+            self.scene,
+            Application(),
+            NodeComboBox,
+        )
+        vars(slicer.util).update(
+            confirmOkCancelDisplay=confirm,
+            getModuleWidget=lambda _: self.widget,
+            resetThreeDViews=self.stage.three_d.reset,
+            selectModule=lambda _: None,
+            setSliceViewerLayers=self.stage.show,
+        )
+        slicer.packaging = _module("slicer.packaging", pip_ensure=pip_ensure)
+        _module(
+            "SampleData", SampleDataLogic=SimpleNamespace(registerCustomSampleDataSource=register)
+        )
+        bases = ScriptedLoadableModule, ScriptedLoadableModuleWidget, ScriptedLoadableModuleTest
+        _module("slicer.ScriptedLoadableModule", **{base.__name__: base for base in bases})
+
+
+def _module(name, **contents):
+    module = sys.modules[name] = ModuleType(name)
+    vars(module).update(contents)
+    return module
+
+
+def _image_of(qt_image):
+    rgba = qt_image.convertToFormat(qt_image.Format_RGBA8888)
+    return Image.frombytes(
+        "RGBA", (rgba.width(), rgba.height()), rgba.bits().asstring(rgba.byteCount())
+    )

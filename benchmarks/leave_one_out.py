@@ -1,0 +1,90 @@
+"""Measures the fetal brain recipe on real heads that a model never saw.
+
+python benchmarks/leave_one_out.py heads --run runs/fetal-brain --sononet SonoNet16.npz
+
+RUN is the folder in which the recipe was trained on all heads. Each fold repeats the recipe's short
+second part without one head, from the model of the first part, which saw no real scan.
+"""
+
+import argparse
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sononet import CLASSES, SonoNet
+
+from planelocalizer_training.evaluation import Row, by_group, measure, reoriented, report, summarize
+from planelocalizer_training.training import Training
+from planelocalizer_training.workers import Workers
+from PlaneLocalizerLib import load_model
+from PlaneLocalizerLib.case import case_folders, read_case
+from PlaneLocalizerLib.json_files import write_versioned
+
+ORIENTATIONS = 20
+STARTS = {"automatic": None, "moved landmarks": 2.5}
+
+
+def measure_fold(model_folder: Path, head: Path, weights: Path) -> list[Row]:
+    model, judge, rows = load_model(model_folder), SonoNet(weights), []
+    case = read_case(head, model.anatomy)
+    # In these scans the probe lies at the first slice.
+    case = replace(case, beam=case.volume.affine[:3, 0])
+    turns, noise = np.random.default_rng(list(head.name.encode())).spawn(2)
+    for number in range(ORIENTATIONS):
+        turned = reoriented(turns, case, mirrored=number % 2 == 1)
+        crown = turned.labels.landmarks["splenium"] - turned.labels.landmarks["vermis"]
+        for start, noise_mm in STARTS.items():
+            result, row = measure(model, turned, noise, noise_mm)
+            if result.planes:
+                probe_up = all(
+                    result.planes[n].y_axis @ turned.beam < 0 for n in model.anatomy.agents
+                )
+                row["right_way_up"] = bool(probe_up and result.planes["MSP"].y_axis @ crown > 0)
+                row["sononet"] = judge.verdicts(turned.volume, result)
+            rows.append({"group": head.name, "start": start, **row})
+    return rows
+
+
+def picture_figures(rows: list[Row]) -> dict[str, Any]:
+    found = [row for row in rows if row["errors"]]
+    turns = [e["turn_deg"] for row in found for e in row["errors"].values() if "turn_deg" in e]
+    return {
+        "largest_turn_deg": round(max(turns), 1),
+        "right_way_up": sum(row["right_way_up"] for row in found),
+        "sononet_right": {n: sum(row["sononet"][n]["right"] for row in found) for n in CLASSES},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("heads", type=Path)
+    parser.add_argument("--run", type=Path, required=True)
+    parser.add_argument("--sononet", type=Path, required=True, help="its weights")
+    options = parser.parse_args()
+    heads, start = case_folders(options.heads), options.run / "pretraining" / "model"
+    jobs = []
+    for head in heads:
+        out, others = options.run / f"without-{head.name}", [h for h in heads if h != head]
+        if not (out / "model" / "model.json").exists():
+            Training.from_recipe(
+                "fetal-brain", out, others, start=start, cache=options.run / "cache"
+            ).run()
+        jobs.append(partial(measure_fold, out / "model", head, options.sononet))
+    rows = [row for fold in Workers().run(jobs) for row in fold]
+
+    anatomy, summaries = load_model(start).anatomy, {}
+    for name in STARTS:
+        chosen = [row for row in rows if row["start"] == name]
+        summaries[name] = (
+            summarize(chosen, anatomy)
+            | {"groups": by_group(chosen, anatomy)}
+            | picture_figures(chosen)
+        )
+        print(f"\n{name}: {picture_figures(chosen)}\n{report(summaries[name])}")
+    write_versioned(options.run / "leave-one-out.json", {"summaries": summaries, "runs": rows})
+
+
+if __name__ == "__main__":
+    main()
