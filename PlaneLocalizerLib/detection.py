@@ -86,13 +86,20 @@ def _look(
         fit, residual_mm = fit_cells(points[kept], signed, weights[kept])
     else:
         fit, residual_mm = fit_cells(points, coordinates, weights)
+    organ_mm3 = 4 / 3 * np.pi * np.prod(anatomy.radii_mm) * 1.1**3
+    size = np.cbrt(in_organ.sum() * (CELL * window.step_mm) ** 3 / organ_mm3)
+    coverage = float((size / scale_of(fit)) ** 3)
+    if network == "coarse":
+        # Unsure cells answer with coordinates near 0, which inflates the fit. Their number does not.
+        center = np.average(points, axis=0, weights=in_organ**2)
+        zoom = np.clip(size, 0.6, 1.6) / scale_of(fit)
+        fit = transform(np.eye(3) * zoom, center * (1 - zoom)) @ fit
     frame = view @ reflection @ fit @ reflection
     named = dict(zip(anatomy.landmarks, apply(view @ reflection, landmarks), strict=True))
-    organ_mm3 = 4 / 3 * np.pi * np.prod(anatomy.radii_mm) * (1.1 * scale_of(fit)) ** 3
     return Pose(
         frame=frame,
         doubt_mm=float(np.hypot(residual_mm, np.average(expected_mm, weights=in_organ))),
-        coverage=float(in_organ.sum() * (CELL * window.step_mm) ** 3 / organ_mm3),
+        coverage=coverage,
         landmarks={n: apply(frame, p) for n, p in model.atlas.landmarks_from(named, frame).items()},
     )
 

@@ -54,7 +54,8 @@ class Detector(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         """For each cell: atlas coordinates, the logit of lying in the organ, and the expected
         error. Then the landmarks and the beam's direction, in the window's coordinates."""
-        with fast_precision(images, self.training):
+        # In bfloat16, oneDNN gives wrong gradients on a map that is smaller than the kernel.
+        with fast_precision(images, self.training and min(images.shape[2:]) > 32):
             near = self.stem(standardized(images))
             near = near + self.near(near)
             middle = self.to_middle(near)

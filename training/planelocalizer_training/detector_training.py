@@ -41,7 +41,7 @@ def train_detector(detector: Detector, pool: Pool, settings: StageSettings, run:
     for _ in optimization.steps():
         for _ in range(batch // USES):
             example = pool.draw(rng)
-            view = _draw_view(rng, example, detector)
+            view = _draw_view(rng, example, detector, settings.misalignment)
             is_astray = bool(settings.astray_share) and rng.random() < settings.astray_share
             if is_astray:
                 view = _astray(rng, example, view, pool.atlas)
@@ -57,11 +57,11 @@ def train_detector(detector: Detector, pool: Pool, settings: StageSettings, run:
         optimization.descend(loss, **shown)
 
 
-def _draw_view(rng: np.random.Generator, example: Example, detector: Detector) -> Array:
+def _draw_view(rng: np.random.Generator, example: Example, detector: Detector, misalignment: float) -> Array:
     size = detector.size_mm
     if detector.aligned:
-        spread = rng.uniform(0.25, 1) ** 2
-        return example.frame @ jitter(rng, 16 * spread + 2, size * (0.1 * spread + 0.025), 0.07)
+        spread = rng.uniform(0.25, 1) ** 2 * misalignment
+        return example.frame @ jitter(rng, 16 * spread + 2, size * (0.1 * spread + 0.025), 0.07 * misalignment)
     rotation, kind = Rotation.random(rng=rng).as_matrix(), rng.random()
     if kind < 0.3:
         return example.scan.overview(size, rotation) @ jitter(rng, 0, 0.1 * size, 0.14)

@@ -71,7 +71,7 @@ class Optimization:
     def descend(self, loss: Tensor, **shown: Tensor) -> None:
         self.network.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(self.network.parameters(), 2.0, foreach=True)
+        nn.utils.clip_grad_norm_(self.network.parameters(), 2.0, error_if_nonfinite=True, foreach=True)
         for matrix, kernel in zip(self._matrices, self._kernels, strict=True):
             matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
         share = (self.done + 0.5) / self.run.steps

@@ -49,6 +49,8 @@ class StageSettings:
     learning_rate: float = 4e-3
     later_learning_rate: float = 2e-3
     """The rate when the weights do not start from scratch."""
+    misalignment: float = 1.0
+    """For the fine detector: a factor on the errors of pose that it learns to undo."""
     astray_share: float = 0.0
     """For the fine detector, after any pretraining: the share of views that are badly turned or
     miss the organ, which it learns to disown."""
