@@ -27,10 +27,21 @@ class Schedule:
     steps: int = 36
     first_deg: float = 6.0
     last_deg: float = 0.4
+    degrees_per_mm: float = DEGREES_PER_MM
+    """An angle's step over the offset's."""
+    teams: int = 4
+    """Teams walk side by side, in mirrored and slightly different views. Their mean counts."""
 
     def step_deg(self, step: Array | int) -> Array:
-        share = np.minimum(np.asarray(step) / (self.steps - 1), 1)
+        share = np.minimum(np.asarray(step) / max(self.steps - 1, 1), 1)
         return self.first_deg * (self.last_deg / self.first_deg) ** share
+
+    def act(self, parameters: Array, actions: Array, step: Array | int) -> Array:
+        """The planes after one action each. All three arguments broadcast."""
+        change = ACTIONS[actions] * self.step_deg(step)[..., None]
+        angles = np.arccos(np.clip(parameters[..., :3], -1, 1)) + np.radians(change[..., :3])
+        offsets = parameters[..., 3:] + change[..., 3:] / self.degrees_per_mm
+        return np.concatenate([unit(np.cos(angles)), offsets], axis=-1)
 
 
 def parameters_of(planes: Sequence[Plane]) -> Array:
@@ -42,14 +53,6 @@ def planes_of(parameters: Array, atlas_planes: Sequence[Plane]) -> list[Plane]:
         Plane.through(row[:3] * row[3], row[:3], plane.x_axis)
         for row, plane in zip(parameters, atlas_planes, strict=True)
     ]
-
-
-def act(parameters: Array, actions: Array, step_deg: Array) -> Array:
-    """The planes after one action each. All three arguments broadcast."""
-    change = ACTIONS[actions] * step_deg[..., None]
-    angles = np.arccos(np.clip(parameters[..., :3], -1, 1)) + np.radians(change[..., :3])
-    offsets = parameters[..., 3:] + change[..., 3:] / DEGREES_PER_MM
-    return np.concatenate([unit(np.cos(angles)), offsets], axis=-1)
 
 
 class Walker:

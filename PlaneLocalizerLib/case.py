@@ -1,10 +1,11 @@
 """A case is a volume with its true landmarks and planes; a dataset is a folder of cases."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from .anatomy import Anatomy
+from .csv_files import read_rows, write_rows
 from .errors import InputError
 from .geometry import Array, unit
 from .json_files import reading
@@ -12,6 +13,15 @@ from .labels import Labels
 from .markups import read_landmarks, read_plane, write_labels
 from .volume import Volume
 from .volume_files import read_volume, write_volume
+
+SPLITS = ("train", "validation", "test")
+
+
+class Listing(NamedTuple):
+    patient: str = ""
+    """A pseudonym. Without one, the case is a patient of its own."""
+    split: str = ""
+    group: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,20 +60,30 @@ def read_case(folder: Path, anatomy: Anatomy) -> Case:
     return Case(read_volume(volumes[0]), read_labels(folder, anatomy))
 
 
-def read_groups(dataset: Path) -> dict[str, str]:
-    """Each case's group, from the dataset's optional cases.csv."""
-    path = dataset / "cases.csv"
+def read_listings(dataset: Path) -> dict[str, Listing]:
+    """What the dataset's optional cases.csv says of each case."""
+    path, listings = dataset / "cases.csv", {}
     if not path.exists():
         return {}
-    with reading(path, "a list of cases"), path.open(encoding="utf-8-sig", newline="") as file:
-        return {row["case"]: row.get("group") or "" for row in csv.DictReader(file)}
+    with reading(path, "a list of cases"):
+        for row in read_rows(path):
+            name, split = row["case"], row.get("split", "").lower()
+            if split not in ("", *SPLITS):
+                raise ValueError(f"the split of '{name}' is '{split}', not {' or '.join(SPLITS)}.")
+            if name in listings:
+                raise ValueError(f"it lists '{name}' twice.")
+            if not (dataset / name).is_dir():
+                raise ValueError(f"it lists '{name}', but there is no such folder.")
+            listings[name] = Listing(row.get("patient", ""), split, row.get("group", ""))
+    return listings
 
 
-def list_case(folder: Path, group: str) -> None:
-    """Add a case to its dataset's cases.csv, as a patient of its own."""
-    with (folder.parent / "cases.csv").open("a", encoding="utf-8", newline="") as file:
-        header = [] if file.tell() else [("case", "patient", "split", "group")]
-        csv.writer(file).writerows([*header, (folder.name, folder.name, "", group)])
+def list_case(folder: Path, listing: Listing) -> None:
+    """Add a case to its dataset's cases.csv."""
+    path = folder.parent / "cases.csv"
+    with reading(path, "a list of cases"):
+        rows = read_rows(path) if path.exists() else []
+    write_rows(path, [*rows, {"case": folder.name, **listing._asdict()}])
 
 
 def write_case(folder: Path, case: Case, anatomy: Anatomy) -> None:

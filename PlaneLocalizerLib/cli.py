@@ -108,24 +108,25 @@ def _parser() -> argparse.ArgumentParser:
     )
     evaluate.add_argument("--seed", type=_count, default=0)
 
-    train = add("train", _TRAINING, "Train a model. Run it again to resume.")
-    train.add_argument("recipe", metavar="RECIPE", help="a file, or a shipped recipe's name")
-    train.add_argument("-o", "--out", type=Path, required=True, help="the model goes to OUT/model")
-    train.add_argument("--data", type=Path, metavar="DIR", help="a dataset of real cases")
-    train.add_argument("--genotype", type=Path, metavar="FILE", help="instead of the recipe's")
-    train.add_argument(
-        "--from", type=Path, dest="start", metavar="MODEL", help="start from its weights"
-    )
-    train.add_argument("--cache", type=Path, metavar="DIR", help="for prepared cases (OUT/cache)")
-    train.add_argument(
-        "--textures",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="VOLUME",
-        help="real scans that lend texture",
-    )
-    train.add_argument("--device", choices=("cpu", "cuda"), help="CUDA where there is one")
+    def add_run(name: str, summary: str, out: str, start: str = "") -> argparse.ArgumentParser:
+        command = add(name, _TRAINING, f"{summary} Run it again to resume.")
+        option = command.add_argument
+        option("recipe", metavar="RECIPE", help="a file, or a shipped recipe's name")
+        option("-o", "--out", type=Path, required=True, help=f"the outcome is OUT/{out}")
+        option("--data", type=Path, metavar="DIR", help="a dataset of real cases")
+        if start:
+            option("--genotype", type=Path, metavar="FILE", help="instead of the recipe's")
+            option("--from", dest="start", metavar="MODEL", help=f"{start}; a folder or an anatomy")
+        option("--cache", type=Path, metavar="DIR", help="for prepared cases (OUT/cache)")
+        lending = "real scans that lend texture"
+        option("--textures", type=Path, nargs="+", default=[], metavar="VOLUME", help=lending)
+        option("--device", choices=("cpu", "cuda"), help="CUDA where there is one")
+        return command
+
+    add_run("train", "Train a model.", "model", "start from its weights")
+    add_run("search", "Search for the agents' architecture.", "genotype.json")
+    study = add_run("study", "Compare the paper's methods.", "report", "align with its detectors")
+    study.add_argument("--methods", nargs="+", default=[], metavar="NAME", help="only these rows")
     return parser
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from .anatomy import load_anatomy
-from .case import list_case, write_case
+from .case import Listing, list_case, write_case
 from .errors import InputError
 from .localization import localize
 from .model import Model, choose_model
@@ -82,7 +82,7 @@ def run_simulate(
     for number, folder in tqdm(folders.items(), "cases", disable=None):
         case = simulate(anatomy, number, spacing, tissues, wild=wild)
         write_case(folder, case, load_anatomy(anatomy))
-        list_case(folder, case.group)
+        list_case(folder, Listing(group=case.group))
     print(f"Wrote {count} simulated cases to {out}")
     return FOUND
 

@@ -120,6 +120,11 @@ class Plane:
             return self
         return Plane(self.center, -self.normal, self.x_axis)
 
+    def shown_like(self, other: "Plane") -> "Plane":
+        """The same plane, centred and turned so that its picture compares with another's."""
+        turned = Plane.through(self.center, self.normal, other.x_axis)
+        return turned.facing(other.normal).centred_on(other.center)
+
     def moved(self, matrix: Array) -> "Plane":
         linear = matrix[:3, :3]
         normal = np.linalg.solve(linear.T, self.normal)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import InputError
+from .files import replacing
 
 FORMAT_VERSION = 1
 
@@ -34,10 +35,8 @@ def read_versioned(path: Path) -> dict[str, Any]:
 
 
 def write_json(path: Path, fields: dict[str, Any]) -> None:
-    """Write the whole file or none of it."""
-    partial = path.with_name(path.name + ".partial")
-    partial.write_text(json.dumps(fields, indent=1, allow_nan=False) + "\n", encoding="utf-8")
-    partial.replace(path)
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(fields, indent=1, allow_nan=False) + "\n", encoding="utf-8")
 
 
 def write_versioned(path: Path, fields: dict[str, Any]) -> None:

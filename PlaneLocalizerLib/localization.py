@@ -80,7 +80,8 @@ class Localization:
         )
         start = atlas.labels.moved(atlas.fit_landmarks(self.landmarks, self.frame)).planes
         self.start_planes = {name: self._upright(name, plane) for name, plane in start.items()}
-        self._walk = Walk(scan, self.model, self.frame, start)
+        window = self.model.windows["agents"]
+        self._walk = Walk(scan, atlas, window, self.model.schedule, self.frame, start)
         self.trajectory.append({name: self.start_planes[name] for name in atlas.anatomy.agents})
 
     @property
@@ -91,7 +92,8 @@ class Localization:
     def steps(self) -> Iterator[dict[str, Plane]]:
         """Take the remaining steps, and yield the agents' planes after each."""
         while self._walk is not None and not self._walk.finished:
-            self._walk.step()
+            slices, bearings = self._walk.states()
+            self._walk.step(*self.model.run("agents", slices=slices, bearings=bearings))
             self.trajectory.append({n: self._upright(n, p) for n, p in self._walk.planes().items()})
             yield self.trajectory[-1]
 

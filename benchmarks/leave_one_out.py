@@ -68,9 +68,9 @@ def main() -> None:
     for head in heads:
         out, others = options.run / f"without-{head.name}", [h for h in heads if h != head]
         if not (out / "model" / "model.json").exists():
-            Training.from_recipe(
-                "fetal-brain", out, others, start=start, cache=options.run / "cache"
-            ).run()
+            cache = options.run / "cache"
+            fold = Training.from_recipe("fetal-brain", out, start=start, cache=cache)
+            replace(fold, cases=others).run()
         jobs.append(partial(measure_fold, out / "model", head, options.sononet))
     rows = [row for fold in Workers().run(jobs) for row in fold]
 

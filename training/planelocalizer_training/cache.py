@@ -3,11 +3,13 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 from tqdm import tqdm
 
 from PlaneLocalizerLib.anatomy import Anatomy
@@ -19,86 +21,94 @@ from PlaneLocalizerLib.scan import Scan
 from PlaneLocalizerLib.simulation import simulate
 from PlaneLocalizerLib.volume import Volume
 
+from .distributed import processes, rank, wait_for_all
 from .recipe import DataSettings
 from .remix import remix
 from .texture import with_texture
 from .workers import Workers
 
-VOXELS_PER_RADIUS = (34, 43)
-_SIMULATED, _REMIXED = 1, 2
+SEED_WORDS = {"train": 1, "remixed": 2, "validation": 3, "test": 4}
 """Second words of the seeds, which keep training cases apart from those of `simulate --seed`."""
 
 
 def load(path: Path) -> Case:
     fields = read_versioned(path)
-    voxels = np.asarray(np.load(path.with_suffix(".npy"), mmap_mode="r"))
+    file = path.with_suffix(".npy")
+    header = np.load(file, mmap_mode="r")
+    # NumPy's own map would keep a file open for every case, and systems allow only so many.
+    mapped = torch.from_file(str(file), size=file.stat().st_size, dtype=torch.uint8).numpy()
+    order: Any = "F" if np.isfortran(header) else "C"
+    voxels = mapped[header.offset :].reshape(header.shape, order=order)
     beam = None if fields["beam"] is None else np.array(fields["beam"])
     return Case(Volume(voxels, np.array(fields["affine"])), Labels.from_json(fields), beam)
 
 
+@dataclass(frozen=True)
 class Cache:
     """Each method returns its cases' files, and makes those that are not there yet."""
 
-    def __init__(self, folder: Path, anatomy: Anatomy, seed: int, workers: Workers) -> None:
-        self.folder, self.anatomy, self.seed, self.workers = folder, anatomy, seed, workers
+    folder: Path
+    anatomy: Anatomy
+    data: DataSettings
+    seed: int
+    workers: Workers
 
-    def simulated(self, data: DataSettings, textures: Sequence[Path]) -> list[Path]:
-        make = partial(_simulated, self.anatomy.name, data, textures, self.seed)
-        key = [
-            self.anatomy.name,
-            self.seed,
-            data.wild_share,
-            data.textured_share,
-            _digest(textures),
-        ]
-        return self._made("simulated", key, [partial(make, n) for n in range(data.simulated)])
+    def simulated(self, split: str, count: int, textures: Sequence[Path]) -> list[Path]:
+        key = [self.seed, split, self.data.wild_share, self.data.textured_share, _digest(textures)]
+        makers = [partial(self._simulate, split, textures, number) for number in range(count)]
+        return self._made([self._place("simulated", key, n) for n in range(count)], makers)
 
     def real(self, folders: Sequence[Path]) -> list[Path]:
-        contents = [_digest(sorted([*f.glob("volume.*"), *f.glob("*.mrk.json")])) for f in folders]
-        return self._made("real", contents, [partial(_real, f, self.anatomy) for f in folders])
+        digests = [_digest(sorted([*f.glob("volume.*"), *f.glob("*.mrk.json")])) for f in folders]
+        paths = [self._place("real", None, digest[:20]) for digest in digests]
+        return self._made(paths, [partial(self._read, folder) for folder in folders])
 
-    def remixed(self, count: int, real: Sequence[Path], atlas: Atlas) -> list[Path]:
-        key = [[path.parent.name for path in real], atlas.labels.to_json(), self.seed]
-        makers = [partial(_remixed, real, atlas, self.seed, n) for n in range(count)]
-        return self._made("remixed", key, makers)
+    def remixed(self, real: Sequence[Path], atlas: Atlas) -> list[Path]:
+        key = [[path.stem for path in real], atlas.labels.to_json(), self.seed]
+        numbers = range(self.data.remixed if real else 0)
+        makers = [partial(self._remix, real, atlas, number) for number in numbers]
+        return self._made([self._place("remixed", key, n) for n in numbers], makers)
 
-    def _made(self, kind: str, key: object, makers: Sequence[Callable[[], Case]]) -> list[Path]:
-        folder = self.folder / f"{kind}-{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:12]}"
-        paths = [folder / f"{number}.json" for number in range(len(makers))]
-        jobs = [partial(_store, p, m) for p, m in zip(paths, makers, strict=True) if not p.exists()]
-        if jobs:
-            list(tqdm(self.workers.run(jobs), f"{kind} cases", len(jobs)))
+    def _place(self, kind: str, key: object, name: object) -> Path:
+        text = json.dumps([self.anatomy.name, self.data.voxels_per_radius, key])
+        return self.folder / f"{kind}-{_hash(text.encode())[:12]}" / f"{name}.json"
+
+    def _made(self, paths: list[Path], makers: Sequence[Callable[[], Case]]) -> list[Path]:
+        ours = list(dict(zip(paths, makers, strict=True)).items())[rank() :: processes()]
+        if jobs := [partial(_store, path, make) for path, make in ours if not path.exists()]:
+            kind = paths[0].parent.name.split("-")[0]
+            list(tqdm(self.workers.run(jobs), f"{kind} cases", len(jobs), disable=rank() > 0))
+        wait_for_all()
         return paths
+
+    def _simulate(self, split: str, textures: Sequence[Path], number: int) -> Case:
+        rng, data = np.random.default_rng([self.seed, SEED_WORDS[split], number]), self.data
+        count = rng.uniform(*data.voxels_per_radius)
+        wild, textured = rng.spawn(1)[0].random(2) < [data.wild_share, data.textured_share]
+        case = simulate(self.anatomy.name, rng, lambda p: p.radii_mm.max() / count, wild=wild)
+        if textured and textures:
+            texture = textures[number % len(textures)]
+            return replace(case, volume=with_texture(rng, case.volume, texture))
+        return case
+
+    def _read(self, folder: Path) -> Case:
+        case = read_case(folder, self.anatomy)
+        step_mm = self.anatomy.size_mm / min(self.data.voxels_per_radius)
+        return Case(Scan.of(case.volume).level(step_mm), case.labels)
+
+    def _remix(self, real: Sequence[Path], atlas: Atlas, number: int) -> Case:
+        rng = np.random.default_rng([self.seed, SEED_WORDS["remixed"], number])
+        sources = [load(real[index]) for index in rng.integers(len(real), size=3)]
+        spacing_mm = self.anatomy.size_mm / rng.uniform(*self.data.voxels_per_radius)
+        return remix(rng, sources, atlas, spacing_mm)
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def _digest(files: Sequence[Path]) -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-
-
-def _simulated(
-    anatomy: str, data: DataSettings, textures: Sequence[Path], seed: int, number: int
-) -> Case:
-    rng = np.random.default_rng([seed, _SIMULATED, number])
-    count = rng.uniform(*VOXELS_PER_RADIUS)
-    wild, textured = rng.spawn(1)[0].random(2) < [data.wild_share, data.textured_share]
-    case = simulate(anatomy, rng, lambda phantom: phantom.radii_mm.max() / count, wild=wild)
-    if textured and textures:
-        return replace(
-            case, volume=with_texture(rng, case.volume, textures[number % len(textures)])
-        )
-    return case
-
-
-def _real(folder: Path, anatomy: Anatomy) -> Case:
-    case = read_case(folder, anatomy)
-    level = Scan.of(case.volume).level(anatomy.size_mm / min(VOXELS_PER_RADIUS))
-    return Case(level, case.labels)
-
-
-def _remixed(real: Sequence[Path], atlas: Atlas, seed: int, number: int) -> Case:
-    rng = np.random.default_rng([seed, _REMIXED, number])
-    sources = [load(real[index]) for index in rng.integers(len(real), size=3)]
-    return remix(rng, sources, atlas, atlas.anatomy.size_mm / rng.uniform(*VOXELS_PER_RADIUS))
+    return _hash(b"".join(file.read_bytes() for file in files))
 
 
 def _store(path: Path, make: Callable[[], Case]) -> None:

@@ -1,12 +1,41 @@
-"""Convolutional and recurrent cells, built from a genotype."""
+"""Convolutional and recurrent cells, built from a design."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
 
-from .genotype import CellPair, Edge, Wiring
+from .genotype import Genotype
 from .operations import ACTIVATIONS, OPERATIONS, convolution
+
+Makers = list[list[tuple[Callable[[int, int], nn.Module], int]]]
+"""For each node, its edges: what makes the operation from a width and a stride, and its input."""
+
+
+class Design(Protocol):
+    """One genotype, or the search space that holds them all."""
+
+    def cell(self, agent: int | None, reduces: bool) -> Makers:
+        """An agent's cell, or for None the shared one."""
+
+    def recurrent_nodes(self, hidden: int) -> list[nn.Module]:
+        """Each takes the list of the nodes before it."""
+
+
+@dataclass(frozen=True)
+class FixedDesign:
+    genotype: Genotype
+
+    def cell(self, agent: int | None, reduces: bool) -> Makers:
+        branches = self.genotype.branches
+        pair = self.genotype.shared if agent is None else branches[agent % len(branches)]
+        wiring = pair.reduction if reduces else pair.normal
+        return [[(OPERATIONS[name], source) for name, source in edges] for edges in wiring]
+
+    def recurrent_nodes(self, hidden: int) -> list[nn.Module]:
+        return [GatedNode(name, source, hidden) for name, source in self.genotype.recurrent]
 
 
 class Features(NamedTuple):
@@ -19,23 +48,23 @@ class Features(NamedTuple):
 
 
 class Cell(nn.Module):
-    def __init__(self, wiring: Wiring, inputs: Features, width: int, reduces: bool) -> None:
+    def __init__(self, makers: Makers, inputs: Features, width: int, reduces: bool) -> None:
         super().__init__()
-        self.wiring = wiring
-        used = {source for edges in wiring for _, source in edges}
+        self.sources = [[source for _, source in edges] for edges in makers]
+        used = {source for sources in self.sources for source in sources}
         stride = 2 if inputs.reduced else 1
         self.before = convolution(inputs.before, width, 1, stride) if 0 in used else nn.Identity()
         self.last = convolution(inputs.last, width, 1) if 1 in used else nn.Identity()
         self.operations = nn.ModuleList(
-            OPERATIONS[name](width, 2 if reduces and source < 2 else 1)
-            for edges in wiring
-            for name, source in edges
+            make(width, 2 if reduces and source < 2 else 1)
+            for edges in makers
+            for make, source in edges
         )
 
     def forward(self, before: Tensor, last: Tensor) -> Tensor:
         nodes, operations = [self.before(before), self.last(last)], iter(self.operations)
-        for edges in self.wiring:
-            first, *rest = (next(operations)(nodes[source]) for _, source in edges)
+        for sources in self.sources:
+            first, *rest = (next(operations)(nodes[source]) for source in sources)
             nodes.append(sum(rest, first))
         return torch.cat(nodes[2:], dim=1)
 
@@ -43,15 +72,15 @@ class Cell(nn.Module):
 class CellStack(nn.Module):
     """Cells in the order of `layout`: N is normal, and R a reduction that doubles the width."""
 
-    def __init__(self, design: CellPair, layout: str, inputs: Features) -> None:
+    def __init__(self, design: Design, agent: int | None, layout: str, inputs: Features) -> None:
         super().__init__()
         self.cells = nn.ModuleList()
         for kind in layout:
             reduces = kind == "R"
-            wiring = design.reduction if reduces else design.normal
+            makers = design.cell(agent, reduces)
             width = inputs.width * (2 if reduces else 1)
-            self.cells.append(Cell(wiring, inputs, width, reduces))
-            inputs = Features(inputs.last, width * len(wiring), width, reduces)
+            self.cells.append(Cell(makers, inputs, width, reduces))
+            inputs = Features(inputs.last, width * len(makers), width, reduces)
         self.outputs = inputs
 
     def forward(self, before: Tensor, last: Tensor) -> tuple[Tensor, Tensor]:
@@ -60,25 +89,32 @@ class CellStack(nn.Module):
         return before, last
 
 
+class GatedNode(nn.Module):
+    def __init__(self, activation: str, source: int, hidden: int) -> None:
+        super().__init__()
+        self.source, self.activate = source, ACTIVATIONS[activation]()
+        self.linear = nn.Linear(hidden, 2 * hidden, bias=False)
+
+    def forward(self, nodes: list[Tensor]) -> Tensor:
+        gate, new = self.linear(nodes[self.source]).chunk(2, dim=1)
+        return torch.lerp(nodes[self.source], self.activate(new), gate.sigmoid())
+
+
 class RecurrentCell(nn.Module):
     """The gated cell of DARTS. Its state is the mean of all nodes but the first."""
 
-    def __init__(self, edges: list[Edge], inputs: int, hidden: int) -> None:
+    def __init__(self, design: Design, inputs: int, hidden: int) -> None:
         super().__init__()
-        self.sources, self.hidden = [source for _, source in edges], hidden
+        self.hidden = hidden
         self.first = nn.Linear(inputs + hidden, 2 * hidden)
-        self.linears = nn.ModuleList(nn.Linear(hidden, 2 * hidden, bias=False) for _ in edges)
-        self.activations = nn.ModuleList(ACTIVATIONS[name]() for name, _ in edges)
+        self.nodes = nn.ModuleList(design.recurrent_nodes(hidden))
 
     def forward(self, sequence: list[Tensor]) -> list[Tensor]:
         states = [sequence[0].new_zeros(sequence[0].shape[0], self.hidden)]
         for values in sequence:
             gate, new = self.first(torch.cat([values, states[-1]], dim=1)).chunk(2, dim=1)
             nodes = [torch.lerp(states[-1], new.tanh(), gate.sigmoid())]
-            for source, linear, activate in zip(
-                self.sources, self.linears, self.activations, strict=True
-            ):
-                gate, new = linear(nodes[source]).chunk(2, dim=1)
-                nodes.append(torch.lerp(nodes[source], activate(new), gate.sigmoid()))
+            for node in self.nodes:
+                nodes.append(node(nodes))
             states.append(torch.stack(nodes[1:]).mean(dim=0))
         return states[1:]

@@ -17,7 +17,7 @@ from .augmentation import Look
 from .detector import Detector
 from .optimization import Optimization, Run
 from .pool import Example, Pool, jitter
-from .recipe import StageSettings
+from .recipe import DetectorSettings
 
 EMPTY_SHARE = 0.03
 """The share of samples that show only random texture."""
@@ -33,10 +33,10 @@ class _View:
     is_astray: bool
 
 
-def train_detector(detector: Detector, pool: Pool, settings: StageSettings, run: Run) -> None:
+def train_detector(detector: Detector, pool: Pool, settings: DetectorSettings, run: Run) -> None:
     window, batch = settings.window(pool.atlas.anatomy), settings.batch
     optimization = Optimization(detector, run)
-    rng = np.random.default_rng([run.seed, optimization.done])
+    rng = optimization.rng
     views: deque[_View] = deque(maxlen=16 * batch)
     for _ in optimization.steps():
         for _ in range(batch // USES):
@@ -53,15 +53,19 @@ def train_detector(detector: Detector, pool: Pool, settings: StageSettings, run:
             torch.from_numpy(np.array(column, dtype=np.float32)).to(run.device)
             for column in zip(*samples, strict=True)
         )
-        loss, shown = _loss(detector, pool, images[:, None], *targets)
+        loss, shown = _loss(detector, pool, optimization.forward(images[:, None]), *targets)
         optimization.descend(loss, **shown)
 
 
-def _draw_view(rng: np.random.Generator, example: Example, detector: Detector, misalignment: float) -> Array:
+def _draw_view(
+    rng: np.random.Generator, example: Example, detector: Detector, misalignment: float
+) -> Array:
     size = detector.size_mm
     if detector.aligned:
         spread = rng.uniform(0.25, 1) ** 2 * misalignment
-        return example.frame @ jitter(rng, 16 * spread + 2, size * (0.1 * spread + 0.025), 0.07 * misalignment)
+        return example.frame @ jitter(
+            rng, 16 * spread + 2, size * (0.1 * spread + 0.025), 0.07 * misalignment
+        )
     rotation, kind = Rotation.random(rng=rng).as_matrix(), rng.random()
     if kind < 0.3:
         return example.scan.overview(size, rotation) @ jitter(rng, 0, 0.1 * size, 0.14)
@@ -115,14 +119,14 @@ def _sample(rng: np.random.Generator, seen: _View, pool: Pool, aligned: bool) ->
 def _loss(
     detector: Detector,
     pool: Pool,
-    images: Tensor,
+    outputs: tuple[Tensor, ...],
     to_atlas: Tensor,
     true_landmarks: Tensor,
     true_beam: Tensor,
     shows_organ: Tensor,
 ) -> tuple[Tensor, dict[str, Tensor]]:
     anatomy = pool.atlas.anatomy
-    coordinates, logits, expected_mm, landmarks, beam = detector(images)
+    coordinates, logits, expected_mm, landmarks, beam = outputs
     truth = to_atlas[:, :3, :3] @ detector.cells + to_atlas[:, :3, 3:]
     level = (truth / truth.new_tensor(anatomy.radii_mm)[:, None]).norm(dim=1)
     in_organ = ((1.2 - level) / 0.2).clamp(0, 1) * shows_organ

@@ -1,16 +1,29 @@
 """Episodes for the agents: where they start, and what each action earns."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from PlaneLocalizerLib.actions import ACTIONS, DEGREES_PER_MM, Walker, act, parameters_of
-from PlaneLocalizerLib.geometry import Array
+from PlaneLocalizerLib.actions import ACTIONS, DEGREES_PER_MM, Walker, parameters_of
+from PlaneLocalizerLib.atlas import Atlas
+from PlaneLocalizerLib.geometry import Array, transform, unit
+from PlaneLocalizerLib.volume import Volume
 
-from .pool import Pool, jitter
+from .pool import Example, Pool, jitter
 from .recipe import AgentSettings
 
 SOFTNESS_DEG = 4.0
 """Within about this distance of the target, the gain grows with the error."""
+START_DEGREES_PER_MM = 5.0
+"""The paper's starts reach 20° and 4 mm, or 25° and 5 mm."""
+
+
+class Start(NamedTuple):
+    walker: Walker
+    truth: Array
+    step: int
+    """Where in the schedule the episode starts."""
 
 
 def distance_deg(parameters: Array, truth: Array) -> Array:
@@ -18,36 +31,50 @@ def distance_deg(parameters: Array, truth: Array) -> Array:
     return np.linalg.norm((parameters - truth) * [*[np.degrees(1)] * 3, DEGREES_PER_MM], axis=-1)
 
 
-def rewards(parameters: Array, truth: Array, step_deg: Array, kind: str) -> Array:
+def rewards(parameters: Array, truth: Array, steps: Array, settings: AgentSettings) -> Array:
     """The reward of every action, with shape (episodes, agents, actions)."""
-    parameters, truth, step = parameters[:, :, None], truth[:, :, None], step_deg[:, None, None]
+    parameters, truth, steps = parameters[:, :, None], truth[:, :, None], steps[:, None, None]
     before = distance_deg(parameters, truth)
-    after = distance_deg(act(parameters, np.arange(len(ACTIONS)), step), truth)
-    if kind == "sign":
+    after = distance_deg(settings.schedule.act(parameters, np.arange(len(ACTIONS)), steps), truth)
+    if settings.reward == "sign":
         return np.sign(np.round(before - after, 9))
-    return (np.hypot(before, SOFTNESS_DEG) - np.hypot(after, SOFTNESS_DEG)) / step
+    gain = np.hypot(before, SOFTNESS_DEG) - np.hypot(after, SOFTNESS_DEG)
+    return gain / settings.schedule.step_deg(steps)
+
+
+def unaligned_frame(volume: Volume) -> Array:
+    """The volume's own axes and centre."""
+    axes = volume.affine[:3, :3] / volume.spacing_mm
+    return transform(axes * np.sign(np.linalg.det(axes)), volume.center)
+
+
+def draw_frame(
+    rng: np.random.Generator, example: Example, atlas: Atlas, settings: AgentSettings
+) -> tuple[Array, Array]:
+    """A frame such as the alignment might give, and the true planes' parameters in it."""
+    reflections, spread_deg = atlas.reflections(), settings.frame_deg * rng.uniform(0.4, 1.5)
+    frame = example.frame if settings.aligned else unaligned_frame(example.scan.volume)
+    frame = frame @ reflections[rng.integers(len(reflections))]
+    frame = frame @ jitter(rng, spread_deg, spread_deg * 0.4, 0.05)
+    planes = atlas.seen_from(example.labels, frame).planes
+    return frame, parameters_of([planes[name] for name in atlas.anatomy.agents])
 
 
 def start_episode(
-    rng: np.random.Generator, pool: Pool, settings: AgentSettings
-) -> tuple[Walker, Array, int]:
-    """A team of agents, their true planes, and the step of the schedule that they start at."""
+    rng: np.random.Generator, pool: Pool, settings: AgentSettings, length: int
+) -> Start:
     atlas, example, schedule = pool.atlas, pool.draw(rng), settings.schedule
-    reflections, spread = atlas.reflections(), rng.uniform(0.4, 1.5)
-    frame = example.frame @ reflections[rng.integers(len(reflections))]
-    frame = frame @ jitter(
-        rng, settings.frame_deg * spread, settings.frame_deg * spread * 0.4, 0.05
-    )
-    planes = atlas.seen_from(example.labels, frame).planes
-    truth = parameters_of([planes[name] for name in atlas.anatomy.agents])
-
-    # Starts lie round the atlas's planes. Round the true ones, they would give the answer away.
-    step = int(rng.integers(max(1, schedule.steps - settings.episode_steps + 1)))
-    reach = settings.start_deg * schedule.step_deg(step) / schedule.first_deg
-    spread_deg = rng.uniform(1.5, max(6, float(reach)))
-    start = parameters_of(atlas.agent_planes)
-    errors = rng.normal(0, spread_deg, (len(start), 4)) * 0.7 + rng.normal(0, spread_deg, 4) * 0.7
-    start[:, :3] = Rotation.from_rotvec(errors[:, :3], degrees=True).apply(start[:, :3])
-    start[:, 3] += errors[:, 3] / DEGREES_PER_MM
+    frame, truth = draw_frame(rng, example, atlas, settings)
+    step = int(rng.integers(max(1, schedule.steps - length + 1)))
+    reach_deg = float(settings.start_deg * schedule.step_deg(step) / schedule.first_deg)
+    if settings.start_round == "truth":
+        start, errors = truth.copy(), rng.uniform(-reach_deg, reach_deg, truth.shape)
+        start[:, :3] = unit(np.cos(np.arccos(start[:, :3]) + np.radians(errors[:, :3])))
+        start[:, 3] += errors[:, 3] / START_DEGREES_PER_MM
+    else:
+        start, spread = parameters_of(atlas.agent_planes), rng.uniform(1.5, max(6, reach_deg))
+        errors = 0.7 * (rng.normal(0, spread, truth.shape) + rng.normal(0, spread, 4))
+        start[:, :3] = Rotation.from_rotvec(errors[:, :3], degrees=True).apply(start[:, :3])
+        start[:, 3] += errors[:, 3] / DEGREES_PER_MM
     window = settings.window(atlas.anatomy)
-    return Walker(example.scan, frame, window, atlas.agent_planes, start), truth, step
+    return Start(Walker(example.scan, frame, window, atlas.agent_planes, start), truth, step)

@@ -1,12 +1,17 @@
-"""The wiring of the agents' cells, as an architecture search would write it."""
+"""The wiring of the agents' cells, as the architecture search writes it."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from PlaneLocalizerLib.json_files import read_versioned, reading
 
 from .operations import ACTIVATIONS, OPERATIONS
+
+NODES = 4
+"""The intermediate nodes of a searched cell, convolutional or recurrent."""
 
 Edge = tuple[str, int]
 """An operation and its input: 0 and 1 are a cell's inputs, 2 is its first node, and so on."""
@@ -27,6 +32,8 @@ class Genotype:
     """A design for each agent. A single design serves all agents."""
     recurrent: list[Edge]
     """An activation and an earlier node for each node after the first, which is node 0."""
+    search: dict[str, Any] | None = None
+    """The method, seed and validation reward of the search that found it."""
 
     def __post_init__(self) -> None:
         for pair in (self.shared, *self.branches):
@@ -42,12 +49,28 @@ class Genotype:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Genotype":
         branches = [CellPair(**branch) for branch in fields["branches"]]
-        return cls(CellPair(**fields["shared"]), branches, fields["recurrent"])
+        return cls(
+            CellPair(**fields["shared"]), branches, fields["recurrent"], fields.get("search")
+        )
 
 
 def read_genotype(path: Path) -> Genotype:
     with reading(path, "a genotype"):
         return Genotype.from_json(read_versioned(path))
+
+
+def random_genotype(rng: np.random.Generator, agents: int) -> Genotype:
+    """One that the search could have found."""
+
+    def edges(known: dict[str, Any], inputs: int, count: int) -> list[Edge]:
+        sources = rng.choice(inputs, count, replace=False).tolist()
+        return [(str(rng.choice(list(known))), source) for source in sources]
+
+    def wiring() -> Wiring:
+        return [edges(OPERATIONS, node + 2, 2) for node in range(NODES)]
+
+    shared, *branches = (CellPair(wiring(), wiring()) for _ in range(agents + 1))
+    return Genotype(shared, branches, [edges(ACTIVATIONS, n, 1)[0] for n in range(1, NODES)])
 
 
 def _check(edges: list[Edge], known: dict[str, Any], inputs: int) -> None:

@@ -12,7 +12,7 @@ def standardized(images: Tensor) -> Tensor:
 
 
 def fast_precision(images: Tensor, training: bool) -> torch.autocast:
-    """Train convolutions in bfloat16 on hardware that is faster so."""
+    """Train large convolutions in bfloat16 on hardware that is faster so."""
     if images.is_cuda:
         supported = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

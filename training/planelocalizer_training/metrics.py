@@ -5,22 +5,26 @@ from skimage.metrics import structural_similarity
 
 from PlaneLocalizerLib.anatomy import Anatomy
 from PlaneLocalizerLib.case import Case
-from PlaneLocalizerLib.geometry import Plane
+from PlaneLocalizerLib.geometry import Array, Plane
 from PlaneLocalizerLib.pictures import reslice
 from PlaneLocalizerLib.result import Result
 from PlaneLocalizerLib.scan import Scan
 from PlaneLocalizerLib.volume import Volume
 
 
+def similarity(first: Array, second: Array) -> float:
+    """The SSIM of two pictures that have 0 for black."""
+    white = max(first.max(), second.max()) or 1
+    return float(structural_similarity(first, second, data_range=white))
+
+
 def plane_errors(
-    predicted: Plane, truth: Plane, volume: Volume, width_mm: float
+    predicted: Plane, truth: Plane, volume: Volume, width_mm: float, turned_alike: bool = True
 ) -> dict[str, float]:
     """`volume` has 0 for black."""
-    aligned = Plane.through(predicted.center, predicted.normal, truth.x_axis).facing(truth.normal)
-    aligned = aligned.centred_on(truth.center)
+    aligned = predicted.shown_like(truth) if turned_alike else predicted
     ours, theirs = (reslice(volume, p, width_mm, 192).voxels[0] for p in (aligned, truth))
     turn = np.arctan2(truth.x_axis @ predicted.y_axis, truth.x_axis @ predicted.x_axis)
-    white = max(ours.max(), theirs.max()) or 1
     return {
         "angle_deg": predicted.angle_deg(truth),
         "distance_mm": abs(predicted.height_mm(truth.center)),
@@ -28,7 +32,7 @@ def plane_errors(
         "offset_mm": abs(
             abs(predicted.height_mm(volume.center)) - abs(truth.height_mm(volume.center))
         ),
-        "ssim": float(structural_similarity(ours, theirs, data_range=white)),
+        "ssim": similarity(ours, theirs),
         "turn_deg": abs(float(np.degrees(turn))),
     }
 

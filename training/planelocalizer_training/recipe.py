@@ -1,9 +1,9 @@
 """The settings of a training run, read from a TOML file."""
 
 import tomllib
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, is_dataclass, replace
 from pathlib import Path
-from typing import Any, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from PlaneLocalizerLib.actions import Schedule
 from PlaneLocalizerLib.anatomy import Anatomy
@@ -30,6 +30,12 @@ class DataSettings:
     """The share of the samples, and of the atlas, that comes from real cases and their remixes."""
     unmixed_share: float = 0.15
     """The share of those samples that shows a real case as it is."""
+    validation: int = 32
+    """Further simulated cases to validate on, where no real ones are set aside for it."""
+    test: int = 100
+    """The same, for a study's test."""
+    voxels_per_radius: list[float] = field(default_factory=lambda: [34, 43])
+    """The range of resolutions at which cases are kept, along the organ's longest radius."""
     credit: str = ""
     """The source and licence of the real scans, for model.json."""
 
@@ -46,35 +52,55 @@ class StageSettings:
     """Steps on simulated cases alone, before `steps`. --from takes their place."""
     steps: int = 1000
     batch: int = 16
+    """For each process."""
+    optimizer: Literal["muon", "adam"] = "muon"
+    """Muon's rate warms up and decays. Adam's is constant, as in the paper."""
     learning_rate: float = 4e-3
     later_learning_rate: float = 2e-3
     """The rate when the weights do not start from scratch."""
-    misalignment: float = 1.0
-    """For the fine detector: a factor on the errors of pose that it learns to undo."""
-    astray_share: float = 0.0
-    """For the fine detector, after any pretraining: the share of views that are badly turned or
-    miss the organ, which it learns to disown."""
 
     def window(self, anatomy: Anatomy) -> Window:
         return Window(self.shape, self.span * anatomy.size_mm / max(self.shape))
 
 
 @dataclass(frozen=True)
+class DetectorSettings(StageSettings):
+    misalignment: float = 1.0
+    """For the fine detector: a factor on the errors of pose that it learns to undo."""
+    astray_share: float = 0.0
+    """For the fine detector, after any pretraining: the share of views that are badly turned or
+    miss the organ, which it learns to disown."""
+
+
+@dataclass(frozen=True)
 class AgentSettings(StageSettings):
     shape: list[int] = field(default_factory=lambda: [1, 64, 64])
+    span: float = 2.25
+    width: int = 8
+    batch: int = 48
     schedule: Schedule = field(default_factory=Schedule)
-    stem_reductions: int = 2
-    shared_cells: str = "NR"
+
+    backbone: Literal["cells", "resnet18"] = "cells"
+    stem_reductions: int = 1
+    shared_cells: str = "NRNRNRNN"
     """The cells of the shared trunk: N is a normal cell and R a reduction cell."""
-    branch_cells: str = "R"
+    branch_cells: str = "NRNN"
+    resnet_width: int = 64
+    separate: bool = False
+    """Whether each agent has a network of its own, which sees only its own slices (SARL)."""
+    collaboration: Literal["cell", "lstm", "none"] = "cell"
+    """What calibrates the Q-values: the genotype's recurrent cell, a BiLSTM, or nothing."""
     hidden: int = 64
     """The size of the recurrent module's state."""
+    bearings: bool = True
+    """Whether the agents are told their planes' deviations from the atlas, and the step's size."""
+
     warm_share: float = 0.7
     """The share of the steps that only regress every action's reward, before Q-learning."""
     guidance: float = 1.0
     """The weight that this regression keeps during Q-learning."""
-    reward: str = "gain"
-    """ "sign" is the paper's equation 1; "gain" is the fall in distance over the step's size."""
+    reward: Literal["gain", "sign"] = "gain"
+    """The fall in distance over the step's size, or its sign, as in the paper's equation 1."""
     discount: float = 0.5
     exploration: list[float] = field(default_factory=lambda: [0.4, 0.05])
     target_every: int = 200
@@ -83,28 +109,55 @@ class AgentSettings(StageSettings):
     """An episode is this many steps, from anywhere in the schedule."""
     new_transitions: int = 24
     """Transitions collected for each training step."""
+    validations: int = 10
+    """How often in a run the reward of whole walks on the validation cases is measured."""
+    validation_episodes: int = 32
+
+    start_round: Literal["atlas", "truth"] = "atlas"
+    """The planes round which episodes start. With bearings, the true ones give the answer away."""
     start_deg: float = 25.0
-    """The largest spread of the starts round the atlas's planes."""
+    """The largest spread of the starts round the atlas's planes, or their reach round the truth."""
+    aligned: bool = True
+    """Without alignment, which only a study can try, the frame is the volume's own."""
     frame_deg: float = 3.0
     """The typical error, about each axis, of the frame that the agents are given."""
 
 
 @dataclass(frozen=True)
+class SearchSettings:
+    strategy: Literal["gdas", "darts"] = "gdas"
+    recurrent: bool = True
+    """Whether the recurrent cell is searched too. If not, the search runs without one."""
+    steps: int = 1000
+    """Each is one step of the weights and one of the architecture."""
+    batch: int = 24
+    learning_rate: float = 0.02
+    """The architecture's. The weights learn as in [agents]."""
+    temperature: list[float] = field(default_factory=lambda: [10, 0.1])
+    """Of the Gumbel softmax, at the start and at the end."""
+
+
+@dataclass(frozen=True)
 class Recipe:
+    """A file may start with `extends = "OTHER"`, and then only lists how it differs from that."""
+
     anatomy: str
     seed: int = 0
-    genotype: str = "compact.json"
-    """A file beside the recipe, or among the shipped recipes."""
+    genotype: str = "genotypes/compact.json"
+    """A file beside the recipe or the shipped ones; or "search", to search first; or "random"."""
+    localizer: Literal["agents", "regression", "registration"] = "agents"
+    """What finds the planes after the alignment. Only a study can try the last two."""
     data: DataSettings = field(default_factory=DataSettings)
-    coarse: StageSettings = field(default_factory=StageSettings)
-    fine: StageSettings = field(default_factory=StageSettings)
+    coarse: DetectorSettings = field(default_factory=DetectorSettings)
+    fine: DetectorSettings = field(default_factory=DetectorSettings)
     agents: AgentSettings = field(default_factory=AgentSettings)
+    search: SearchSettings = field(default_factory=SearchSettings)
 
 
-def recipe_file(name_or_file: str | Path) -> Path:
+def recipe_file(name_or_file: str | Path, folder: Path = Path()) -> Path:
     shipped = sorted(path.stem for path in RECIPES.glob("*.toml"))
-    if Path(name_or_file).is_file():
-        return Path(name_or_file)
+    if (folder / name_or_file).is_file():
+        return folder / name_or_file
     if (name := str(name_or_file).removesuffix(".toml")) in shipped:
         return RECIPES / f"{name}.toml"
     raise InputError(
@@ -112,22 +165,49 @@ def recipe_file(name_or_file: str | Path) -> Path:
     )
 
 
-def read_recipe(path: Path) -> Recipe:
+def read_table(path: Path) -> dict[str, Any]:
     with reading(path, "a recipe"):
-        recipe: Recipe = _build(Recipe, tomllib.loads(path.read_text(encoding="utf-8-sig")), "")
-    if recipe.agents.reward not in ("sign", "gain"):
-        raise InputError(f"agents.reward must be 'sign' or 'gain', not '{recipe.agents.reward}'.")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+
+
+def read_recipe(path: Path, extended_by: tuple[Path, ...] = ()) -> Recipe:
+    if path.resolve() in extended_by:
+        raise InputError(f"The recipe {path} extends itself.")
+    table = read_table(path)
+    if "extends" in table:
+        other = recipe_file(str(table.pop("extends")), path.parent)
+        return changed(read_recipe(other, (*extended_by, path.resolve())), table)
+    recipe = changed(Recipe(anatomy=""), table)
+    if not recipe.anatomy:
+        raise InputError(f"The recipe {path} lacks the key 'anatomy'.")
     return recipe
 
 
-def _build(settings: Any, table: Any, prefix: str) -> Any:
-    kinds, values = get_type_hints(settings), {}
+def changed(settings: Any, table: dict[str, Any], prefix: str = "") -> Any:
+    """Settings with a TOML table's values in place of their own."""
+    kinds, values = get_type_hints(type(settings)), {}
     for key, value in table.items():
         if key not in kinds:
-            known = ", ".join(entry.name for entry in fields(settings))
-            raise InputError(f"Unknown recipe key '{prefix}{key}'. Known here: {known}.")
-        kind = dict if is_dataclass(kinds[key]) else get_origin(kinds[key]) or kinds[key]
-        if not isinstance(value, (int, float) if kind is float else kind):
-            raise InputError(f"The recipe key '{prefix}{key}' must be of type {kind.__name__}.")
-        values[key] = _build(kinds[key], value, f"{prefix}{key}.") if kind is dict else value
-    return settings(**values)
+            raise InputError(f"Unknown recipe key '{prefix}{key}'. Known here: {', '.join(kinds)}.")
+        if wanted := _wanted(kinds[key], value):
+            raise InputError(f"The recipe key '{prefix}{key}' must be {wanted}, not {value!r}.")
+        is_table = is_dataclass(kinds[key])
+        values[key] = (
+            changed(getattr(settings, key), value, f"{prefix}{key}.") if is_table else value
+        )
+    return replace(settings, **values)
+
+
+def _wanted(kind: Any, value: Any) -> str:
+    """What a value should be instead, or nothing if it will do."""
+    if get_origin(kind) is Literal:
+        return "" if value in get_args(kind) else " or ".join(map(repr, get_args(kind)))
+    if get_origin(kind) is list:
+        fits = isinstance(value, list) and not any(_wanted(get_args(kind)[0], v) for v in value)
+        return "" if fits else "a list of numbers"
+    if kind in (int, float):
+        fits = type(value) in (int, kind) and value >= 0
+        return "" if fits else f"a {'whole ' * (kind is int)}number from 0 up"
+    kind = dict if is_dataclass(kind) else kind
+    names = {dict: "a table", bool: "true or false", str: "text in quotes"}
+    return "" if isinstance(value, kind) else names[kind]

@@ -53,10 +53,11 @@ class Replay:
         self._added += len(rows)
 
     def sample(
-        self, rng: np.random.Generator, count: int, correction: float
+        self, rng: np.random.Generator, count: int, correction: float, uniform: bool = False
     ) -> tuple[Array, Batch]:
         """Transitions and their numbers. A `correction` of 1 undoes the sampling's bias wholly."""
-        chances = self._priorities.ravel() / self._priorities.sum()
+        priorities = self._priorities > 0 if uniform else self._priorities
+        chances = priorities.ravel() / priorities.sum()
         numbers = rng.choice(len(chances), count, p=chances)
         weights = chances[numbers] ** -correction
         row, time = np.divmod(numbers, self._length)

@@ -6,38 +6,57 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
+from torch import nn
 
-from PlaneLocalizerLib.actions import HISTORY
-from PlaneLocalizerLib.anatomy import load_anatomy
+from PlaneLocalizerLib.anatomy import Anatomy, load_anatomy
 from PlaneLocalizerLib.atlas import Atlas, mean_labels
 from PlaneLocalizerLib.errors import InputError
 from PlaneLocalizerLib.json_files import read_versioned, write_versioned
-from PlaneLocalizerLib.model import NETWORKS, Model, load_model
+from PlaneLocalizerLib.model import NETWORKS, Model, choose_model, load_model
+from PlaneLocalizerLib.resources import shipped_anatomies
 
 from .agent_training import train_agents
 from .atlas_building import build_atlas
 from .cache import Cache, load
+from .cells import FixedDesign
 from .detector import Detector
 from .detector_training import train_detector
+from .distributed import writing
 from .export import export, load_weights
-from .genotype import Genotype, read_genotype
+from .genotype import Genotype, random_genotype, read_genotype
 from .optimization import Run
 from .pool import Pool
-from .q_network import QNetwork
+from .q_network import agents_network, example_state
 from .recipe import RECIPES, Recipe, read_recipe, recipe_file
+from .search import search
+from .splits import split_cases
 from .workers import Workers
 
 SIMULATED_CAVEAT = "This model has seen only simulated scans."
 
 
+def genotype_of(recipe: Recipe, folder: Path = RECIPES) -> Genotype | None:
+    """The recipe's, or None where it has to be searched for."""
+    if recipe.genotype == "search":
+        return None
+    if recipe.genotype == "random":
+        agents = len(load_anatomy(recipe.anatomy).agents)
+        return random_genotype(np.random.default_rng(recipe.seed), agents)
+    beside = folder / recipe.genotype
+    return read_genotype(beside if beside.exists() else RECIPES / recipe.genotype)
+
+
 @dataclass(frozen=True)
 class Training:
     recipe: Recipe
-    genotype: Genotype
+    genotype: Genotype | None
     out: Path
     cache: Path
     cases: Sequence[Path] = ()
+    validation_cases: Sequence[Path] = ()
+    test_cases: Sequence[Path] = ()
     start: Path | None = None
     """A model whose weights and atlas the training starts from."""
     device: str = "cpu"
@@ -48,57 +67,77 @@ class Training:
     @classmethod
     def from_recipe(
         cls,
-        name_or_file: str | Path,
+        recipe: str | Path,
         out: Path,
-        cases: Sequence[Path] = (),
+        data: Path | None = None,
         genotype: Path | None = None,
-        start: Path | None = None,
+        start: str | Path | None = None,
         cache: Path | None = None,
         device: str | None = None,
         textures: Sequence[Path] = (),
+        set_aside: tuple[float, float] = (0, 0),
     ) -> "Training":
-        path = recipe_file(name_or_file)
-        recipe = read_recipe(path)
-        if genotype is None:
-            beside = path.parent / recipe.genotype
-            genotype = beside if beside.exists() else RECIPES / recipe.genotype
+        """`set_aside` has the shares of patients for validation and test, where none are named."""
+        path = recipe_file(recipe)
+        settings = read_recipe(path)
         if device == "cuda" and not torch.cuda.is_available():
             raise InputError("--device cuda was asked for, but torch finds no CUDA device.")
-        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        if start is not None:
+            shipped = choose_model(start) if start in shipped_anatomies() else start
+            start = choose_model(settings.anatomy, shipped).folder
+        splits = {} if data is None else split_cases(data, settings.seed, *set_aside)
         return cls(
-            recipe,
-            read_genotype(genotype),
-            out,
-            cache or out / "cache",
-            cases,
-            start,
-            device,
-            textures,
+            recipe=settings,
+            genotype=read_genotype(genotype) if genotype else genotype_of(settings, path.parent),
+            out=out,
+            cache=cache or out / "cache",
+            cases=splits.get("train", ()),
+            validation_cases=splits.get("validation", ()),
+            test_cases=splits.get("test", ()),
+            start=start,
+            device=device or ("cuda" if torch.cuda.is_available() else "cpu"),
+            textures=textures,
         )
+
+    @property
+    def anatomy(self) -> Anatomy:
+        return load_anatomy(self.recipe.anatomy)
 
     def run(self) -> Path:
         """Train, or go on from the checkpoints in `out`, and return the model's folder."""
-        self._claim_folder()
+        if self.recipe.localizer != "agents" or not self.recipe.agents.aligned:
+            raise InputError("Only a study can do without the agents or the alignment.")
+        self.claim_folder()
+        training = self
+        if self.genotype is None:
+            training = replace(self, genotype=replace(self, out=self.out / "search").search())
         if self.start is None and any(getattr(self.recipe, n).pretraining_steps for n in NETWORKS):
-            return replace(self, start=self.pretraining().run())._train()
-        return self._train()
+            training = replace(training, start=training.pretraining().run())
+        return training._train()
+
+    def search(self) -> Genotype:
+        replace(self, genotype=None).claim_folder()
+        pool = self.pool()
+        if (validation := self.validation_pool(pool.atlas)) is None:
+            raise InputError("A search needs validation cases: a second patient, or simulation.")
+        job = partial(search, self.recipe, pool, validation, self.out, self.device)
+        return self.workers.train([job])[0]
 
     def pretraining(self) -> "Training":
         stages = {name: getattr(self.recipe, name) for name in NETWORKS}
-        shortened = {
-            name: replace(
-                stage, steps=stage.pretraining_steps, pretraining_steps=0, astray_share=0.0
-            )
+        stages = {
+            name: replace(stage, steps=stage.pretraining_steps, pretraining_steps=0)
             for name, stage in stages.items()
         }
-        recipe = replace(self.recipe, **shortened)
-        return replace(self, recipe=recipe, out=self.out / "pretraining", cases=())
+        stages["fine"] = replace(stages["fine"], astray_share=0.0)
+        recipe, out = replace(self.recipe, **stages), self.out / "pretraining"
+        return replace(self, recipe=recipe, out=out, cases=(), validation_cases=())
 
-    def _claim_folder(self) -> None:
+    def claim_folder(self) -> None:
         """Checkpoints of other settings must not be taken for this run's."""
         settings = {
             "recipe": asdict(self.recipe),
-            "genotype": self.genotype.to_json(),
+            "genotype": self.genotype and self.genotype.to_json(),
             "cases": [case.name for case in self.cases],
             "textures": [path.name for path in self.textures],
             "start": self.start and load_model(self.start).name,
@@ -106,73 +145,93 @@ class Training:
         path = self.out / "run.json"
         if path.exists() and read_versioned(path) != json.loads(json.dumps(settings)):
             raise InputError(f"{self.out} holds a run with other settings. Choose another folder.")
-        self.out.mkdir(parents=True, exist_ok=True)
-        write_versioned(path, settings)
+        with writing() as writes:
+            if writes:
+                self.out.mkdir(parents=True, exist_ok=True)
+                write_versioned(path, settings)
 
     def _train(self) -> Path:
-        pool, folder = self.pool(), self.out / "model"
-        longest_first = ("fine", "agents", "coarse")
-        list(self.workers.run([partial(self.train_network, name, pool) for name in longest_first]))
-        self.describe(pool.atlas).save()
-        return folder
+        pool, longest_first = self.pool(), ("fine", "agents", "coarse")
+        validation = self.validation_pool(pool.atlas)
+        self.workers.train(
+            [partial(self.train_network, name, pool, validation) for name in longest_first]
+        )
+        with writing() as writes:
+            if writes:
+                self.describe(pool.atlas).save()
+        return self.out / "model"
 
-    def pool(self) -> Pool:
-        data, anatomy = self.recipe.data, load_anatomy(self.recipe.anatomy)
+    def pool(self, atlas: Atlas | None = None) -> Pool:
+        """The training cases, in the given atlas or in their own."""
+        data, cache = self.recipe.data, self._cache()
         if not self.cases and not data.simulated:
             raise InputError(
                 "Nothing to train on: give --data, or set data.simulated in the recipe."
             )
-        cache = Cache(self.cache, anatomy, self.recipe.seed, self.workers)
         real = cache.real(self.cases)
-        simulated = cache.simulated(data, self.textures)
+        simulated = cache.simulated("train", data.simulated, self.textures)
         real_share = data.real_share if real and simulated else float(bool(real))
-
-        atlas = None if self.start is None else load_model(self.start).atlas
-        means = []
-        for paths, share in ((simulated[:300], 1 - real_share), (real, real_share)):
-            if paths:
-                atlas = build_atlas(anatomy, [load(path).labels for path in paths], atlas)
-                means += [atlas.labels] * round(20 * share)
-        atlas = Atlas(anatomy, mean_labels(means))
-
-        remixed = cache.remixed(data.remixed if real else 0, real, atlas)
+        atlas = atlas or self._atlas([(simulated[:300], 1 - real_share), (real, real_share)])
+        remixed = cache.remixed(real, atlas)
         unmixed = real_share * (data.unmixed_share if remixed else 1)
         return Pool(
             atlas, [(simulated, 1 - real_share), (real, unmixed), (remixed, real_share - unmixed)]
         )
 
-    def network(self, name: str, atlas: Atlas) -> Detector | QNetwork:
+    def validation_pool(self, atlas: Atlas) -> Pool | None:
+        data, cache = self.recipe.data, self._cache()
+        paths = cache.real(self.validation_cases)
+        if data.simulated and not paths:
+            paths = cache.simulated("validation", data.validation, self.textures)
+        return Pool(atlas, [(paths, 1)]) if paths else None
+
+    def _cache(self) -> Cache:
+        return Cache(self.cache, self.anatomy, self.recipe.data, self.recipe.seed, self.workers)
+
+    def _atlas(self, groups: list[tuple[list[Path], float]]) -> Atlas:
+        atlas, means = None if self.start is None else load_model(self.start).atlas, []
+        for paths, share in groups:
+            if paths:
+                atlas = build_atlas(self.anatomy, [load(path).labels for path in paths], atlas)
+                means += [atlas.labels] * round(20 * share)
+        return Atlas(self.anatomy, mean_labels(means))
+
+    def network(self, name: str, atlas: Atlas) -> nn.Module:
         settings, agents = getattr(self.recipe, name), len(atlas.agent_planes)
         if name != "agents":
             return Detector(atlas, settings.window(atlas.anatomy), settings.width, name == "fine")
+        assert self.genotype is not None
         if len(self.genotype.branches) not in (1, agents):
             raise InputError(
                 f"The genotype must have one branch, or one for each of {agents} agents."
             )
-        return QNetwork(self.genotype, settings, agents)
+        return agents_network(FixedDesign(self.genotype), settings, agents)
 
-    def train_network(self, name: str, pool: Pool) -> None:
+    def begin(self, name: str) -> Run:
+        """Seed the making of a network, and say how it is to be optimized."""
         settings, line = getattr(self.recipe, name), NETWORKS.index(name)
         # A continuation must not replay the samples of its start.
         seed = self.recipe.seed * 10 + line + (5 if self.start else 0)
         torch.manual_seed(seed)
-        network, rate = self.network(name, pool.atlas), settings.learning_rate
+        rate = settings.later_learning_rate if self.start else settings.learning_rate
+        checkpoint = self.out / f"{name}.checkpoint"
+        return Run(checkpoint, settings.steps, rate, seed, self.device, settings.optimizer, line)
+
+    def train_network(self, name: str, pool: Pool, validation: Pool | None) -> None:
+        settings, run = getattr(self.recipe, name), self.begin(name)
+        network = self.network(name, pool.atlas)
         if self.start is not None:
             load_weights(network, self.start / f"{name}.onnx")
-            rate = settings.later_learning_rate
-        run = Run(self.out / f"{name}.checkpoint", settings.steps, rate, seed, self.device, line)
         if isinstance(network, Detector):
             train_detector(network, pool, settings, run)
             inputs = {"images": torch.ones(2, 1, *settings.shape)}
         else:
-            train_agents(network, pool, settings, run)
-            slices = len(network.branches) * HISTORY
-            inputs = {
-                "slices": torch.ones(2, slices, *settings.shape[1:]),
-                "bearings": torch.ones(2, 4 * slices + 1),
-            }
-        (self.out / "model").mkdir(exist_ok=True)
-        export(network, inputs, self.out / "model" / f"{name}.onnx")
+            train_agents(network, pool, validation, settings, run)
+            inputs = example_state(settings, len(pool.atlas.agent_planes), batch=2)
+        with writing() as writes:
+            if writes:
+                (self.out / "model").mkdir(exist_ok=True)
+                export(network, inputs, self.out / "model" / f"{name}.onnx")
 
     def describe(self, atlas: Atlas) -> Model:
         recipe = self.recipe
@@ -188,6 +247,8 @@ class Training:
         textures = {"kind": "texture", "cases": len(self.textures), "credit": recipe.data.credit}
         sources += [s for s in (simulation, real, textures) if s["cases"] and s not in sources]
         seen = sum(source["cases"] for source in sources if source["kind"] == "real")
+        assert self.genotype is not None
+        genotype = self.genotype.to_json()
         return Model(
             folder=self.out / "model",
             atlas=atlas,
@@ -197,8 +258,8 @@ class Training:
             if seen
             else SIMULATED_CAVEAT,
             provenance={
-                "genotype": self.genotype.to_json(),
-                "search": None,
+                "search": genotype.pop("search"),
+                "genotype": genotype,
                 "recipe": asdict(recipe),
                 "seed": recipe.seed,
                 "training_data": sources,

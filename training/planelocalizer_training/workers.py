@@ -1,35 +1,37 @@
-"""Runs independent jobs side by side. On small networks, processes beat threads."""
+"""Shares this machine's cores among jobs. On small networks, processes beat threads."""
 
-import multiprocessing
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 import torch
 from threadpoolctl import threadpool_limits
 
+from PlaneLocalizerLib.workers import side_by_side, usable_cores
+
+from .distributed import processes
+
 T = TypeVar("T")
+
+
+def _our_cores() -> int:
+    return max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
 
 
 @dataclass(frozen=True)
 class Workers:
-    cores: int = field(default_factory=lambda: os.cpu_count() or 1)
+    cores: int = field(default_factory=_our_cores)
 
     def run(self, jobs: Sequence[Callable[[], T]]) -> Iterator[T]:
-        """The jobs' results, in order."""
-        count = min(self.cores, len(jobs))
-        if count <= 1:
-            _limit_threads(self.cores)
-            yield from (job() for job in jobs)
-            return
-        context = multiprocessing.get_context("spawn")
-        pool = ProcessPoolExecutor(count, context, _limit_threads, (self.cores // count,))
-        try:
-            yield from (future.result() for future in [pool.submit(job) for job in jobs])
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return side_by_side(jobs, self.cores, _limit_threads)
+
+    def train(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
+        """Under torchrun all processes train each network together, so these jobs take turns."""
+        if processes() == 1:
+            return list(self.run(jobs))
+        _limit_threads(self.cores)
+        return [job() for job in jobs]
 
 
 def _limit_threads(count: int) -> None:

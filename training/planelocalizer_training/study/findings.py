@@ -1,0 +1,45 @@
+"""All that a study has measured."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from PlaneLocalizerLib.geometry import Array
+
+from ..training import Training
+from .trials import Trial
+
+AGENT_METHODS = (
+    *("SARL-WA", "SARL", "MARL", "MARL-R"),
+    *("D-MARL", "D-MARL-R", "G-MARL", "G-MARL-R", "Full"),
+)
+"""The columns of the paper's Tables 4 and 5."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    training: Training
+    cases: int
+    """The number of test cases, with those in which no organ was found."""
+    trials: list[Trial]
+    sizes: dict[str, dict[str, int]]
+    rewards: dict[str, list[dict[str, Any]]]
+    searches: dict[str, dict[str, Any]]
+
+    @property
+    def methods(self) -> list[str]:
+        return list(self.trials[0].errors)
+
+    @property
+    def planes(self) -> list[str]:
+        return list(self.trials[0].pictures["Truth"])
+
+    def among(self, *names: str) -> list[str]:
+        """Those of some methods that were run."""
+        return [name for name in names if name in self.methods]
+
+    def errors(self, method: str, metric: str, plane: str | None = None) -> Array:
+        """For each case: one plane's error, or the mean of all."""
+        planes = self.planes if plane is None else [plane]
+        return np.mean([[t.errors[method][p][metric] for p in planes] for t in self.trials], axis=1)

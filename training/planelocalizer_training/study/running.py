@@ -1,0 +1,124 @@
+"""Aligns, searches, trains and tests every method, and has the report written."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from PlaneLocalizerLib import load_model
+from PlaneLocalizerLib.anatomy import Anatomy
+from PlaneLocalizerLib.case import Case, Listing, read_case, read_listings
+from PlaneLocalizerLib.errors import InputError
+from PlaneLocalizerLib.json_files import write_versioned
+from PlaneLocalizerLib.simulation import simulate
+
+from ..cache import SEED_WORDS
+from ..distributed import writing
+from ..pool import Pool
+from ..recipe import AgentSettings
+from ..search import search
+from ..training import Training, genotype_of
+from .figures import draw_figures
+from .findings import Findings
+from .method import Method, read_methods
+from .search_cost import search_cost
+from .tables import tables
+from .trials import run_trials
+
+CASES_AT_ONCE = 8
+TEST_SPACING_MM = 0.7
+
+
+def study(base: Training, names: Sequence[str] = ()) -> None:
+    methods, cases = read_methods(base, names), _test_cases(base)
+    base.claim_folder()
+    aligner = base.start or _aligner(base).run()
+    atlas = load_model(aligner).atlas
+    pool, validation = base.pool(atlas), base.validation_pool(atlas)
+    if validation is None:
+        raise InputError("A study needs validation cases: a third patient, or simulation.")
+    searching = {m.search_folder: m for m in methods if m.training.genotype is None}
+    methods = _with_genotypes(base, methods, searching, pool, validation)
+    trained = [method for method in methods if method.has_network]
+    base.workers.train([partial(method.train, pool, validation) for method in trained])
+
+    with writing() as writes:
+        if not writes:
+            return
+        lots = [cases[n : n + CASES_AT_ONCE] for n in range(0, len(cases), CASES_AT_ONCE)]
+        outcomes = base.workers.run([partial(run_trials, lot, aligner, methods) for lot in lots])
+        trials = [trial for lot in tqdm(outcomes, "tests", len(lots)) for trial in lot]
+        if len(trials) < 2:
+            raise InputError(f"The organ was found in {len(trials)} of {len(cases)} test cases.")
+        searched = {method.name: method.training.genotype for method in methods}
+        findings = Findings(
+            training=base,
+            cases=len(cases),
+            trials=trials,
+            sizes={method.name: method.size(atlas) for method in trained},
+            rewards={method.name: method.rewards() for method in trained},
+            searches={
+                folder.name: (getattr(searched[method.name], "search", None) or {})
+                | search_cost(method.training.recipe, len(atlas.agent_planes), base.device)
+                for folder, method in searching.items()
+            },
+        )
+        _write(findings, base.out / "report")
+
+
+def _aligner(base: Training) -> Training:
+    """A model of which only the detectors are trained."""
+    recipe = replace(base.recipe, genotype="random", agents=AgentSettings(steps=0, width=1))
+    return replace(base, recipe=recipe, genotype=genotype_of(recipe), out=base.out / "alignment")
+
+
+def _with_genotypes(
+    base: Training,
+    methods: list[Method],
+    searching: dict[Path, Method],
+    pool: Pool,
+    validation: Pool,
+) -> list[Method]:
+    jobs = [
+        partial(search, method.training.recipe, pool, validation, folder, base.device)
+        for folder, method in searching.items()
+    ]
+    found = dict(zip(searching, base.workers.train(jobs), strict=True))
+    return [
+        Method(m.name, replace(m.training, genotype=m.training.genotype or found[m.search_folder]))
+        for m in methods
+    ]
+
+
+def _test_cases(base: Training) -> list[Callable[[], Case]]:
+    recipe = base.recipe
+    if base.test_cases:
+        listings = read_listings(base.test_cases[0].parent)
+        return [
+            partial(_real, folder, base.anatomy, listings.get(folder.name, Listing()).group)
+            for folder in base.test_cases
+        ]
+    if base.cases or not recipe.data.simulated:
+        raise InputError("A study needs test cases: --data with three patients, or simulation.")
+    seeds = ([recipe.seed, SEED_WORDS["test"], number] for number in range(recipe.data.test))
+    return [
+        partial(simulate, base.anatomy.name, np.random.default_rng(seed), TEST_SPACING_MM)
+        for seed in seeds
+    ]
+
+
+def _real(folder: Path, anatomy: Anatomy, group: str) -> Case:
+    return replace(read_case(folder, anatomy), group=group)
+
+
+def _write(findings: Findings, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    figures = "".join(f"\n![{name}]({name}.png)\n" for name in draw_figures(findings, folder))
+    (folder / "README.md").write_text(
+        f"{tables(findings)}\n## Figures\n{figures}", encoding="utf-8"
+    )
+    rows = [{"group": trial.group, "errors": trial.errors} for trial in findings.trials]
+    write_versioned(folder / "errors.json", {"cases": rows})
