@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from .localization import Localization as Localization
     from .localization import localize as localize
     from .model import load_model as load_model
+    from .reading import read_volume as read_volume
     from .result import Result as Result
     from .result import read_result as read_result
     from .volume import Volume as Volume
-    from .volume_files import read_volume as read_volume
 
 _HOMES = {
     "InputError": "errors",
@@ -23,7 +23,7 @@ _HOMES = {
     "load_model": "model",
     "localize": "localization",
     "read_result": "result",
-    "read_volume": "volume_files",
+    "read_volume": "reading",
 }
 __all__ = list(_HOMES)
 

@@ -37,6 +37,8 @@ class Anatomy:
     """Landmarks that are each other's mirror image across the reference plane."""
     landmark_weights: dict[str, float] = field(default_factory=dict)
     """A landmark's weight in the fit to the atlas, where it is not 1."""
+    structures: dict[str, str] = field(default_factory=dict)
+    """What to call the part that a landmark lies in, when it is missing from a scan."""
     open_axis: str | None = None
     """An atlas axis along which the landmarks nearly lie. The image gives the tilt about it."""
 

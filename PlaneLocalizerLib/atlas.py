@@ -35,6 +35,16 @@ class Atlas:
     def weights(self) -> Array:
         return np.array([self.anatomy.landmark_weights.get(n, 1.0) for n in self.labels.landmarks])
 
+    @cached_property
+    def asymmetry(self) -> dict[str, Array]:
+        """How far each landmark lies off the mirror planes. No image shows it, as the sides look
+        alike, and only an atlas that follows one exemplar has any."""
+        images = [self.landmarks_from(self.labels.landmarks, r) for r in self.reflections()]
+        return {
+            name: point - np.mean([image[name] for image in images], axis=0)
+            for name, point in self.labels.landmarks.items()
+        }
+
     def fit_landmarks(self, landmarks: dict[str, Array], seen: Array | None = None) -> Array:
         """The frame that landmarks give. One `seen` in the image settles what they leave open."""
         if seen is not None:

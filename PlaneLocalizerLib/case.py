@@ -1,6 +1,9 @@
 """A case is a volume with its true landmarks and planes; a dataset is a folder of cases."""
 
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +14,9 @@ from .geometry import Array, unit
 from .json_files import reading
 from .labels import Labels
 from .markups import read_landmarks, read_plane, write_labels
+from .reading import read_volume
 from .volume import Volume
-from .volume_files import read_volume, write_volume
+from .volume_files import write_volume
 
 SPLITS = ("train", "validation", "test")
 
@@ -40,7 +44,7 @@ class Case:
 
 def case_folders(dataset: Path) -> list[Path]:
     """The cases of a dataset. A single case counts as a dataset of one."""
-    files = [*dataset.glob("landmarks.mrk.json"), *sorted(dataset.glob("*/landmarks.mrk.json"))]
+    files = [*dataset.glob("landmarks.mrk.json"), *sorted(dataset.glob("[!.]*/landmarks.mrk.json"))]
     if not files:
         raise InputError(f"{dataset} holds no cases: no folder in it has a landmarks.mrk.json.")
     return [file.parent for file in files]
@@ -53,11 +57,15 @@ def read_labels(folder: Path, anatomy: Anatomy) -> Labels:
     )
 
 
-def read_case(folder: Path, anatomy: Anatomy) -> Case:
+def volume_file(folder: Path) -> Path:
     volumes = [path for path in folder.glob("volume.*") if path.suffix not in (".raw", ".zraw")]
     if len(volumes) != 1:
         raise InputError(f"{folder} must hold one file named volume.*, but has {len(volumes)}.")
-    return Case(read_volume(volumes[0]), read_labels(folder, anatomy))
+    return volumes[0]
+
+
+def read_case(folder: Path, anatomy: Anatomy) -> Case:
+    return Case(read_volume(volume_file(folder)), read_labels(folder, anatomy))
 
 
 def read_listings(dataset: Path) -> dict[str, Listing]:
@@ -66,7 +74,7 @@ def read_listings(dataset: Path) -> dict[str, Listing]:
     if not path.exists():
         return {}
     with reading(path, "a list of cases"):
-        for row in read_rows(path):
+        for row in read_rows(path, "case"):
             name, split = row["case"], row.get("split", "").lower()
             if split not in ("", *SPLITS):
                 raise ValueError(f"the split of '{name}' is '{split}', not {' or '.join(SPLITS)}.")
@@ -82,7 +90,7 @@ def list_case(folder: Path, listing: Listing) -> None:
     """Add a case to its dataset's cases.csv."""
     path = folder.parent / "cases.csv"
     with reading(path, "a list of cases"):
-        rows = read_rows(path) if path.exists() else []
+        rows = read_rows(path, "case") if path.exists() else []
     write_rows(path, [*rows, {"case": folder.name, **listing._asdict()}])
 
 
@@ -90,3 +98,26 @@ def write_case(folder: Path, case: Case, anatomy: Anatomy) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_volume(folder / "volume.nrrd", case.volume)
     write_labels(folder, case.labels, anatomy.size_mm * 2.4)
+
+
+def check_pseudonym(patient: str) -> None:
+    if not patient.strip():
+        raise InputError("Enter a pseudonym for the patient. It keeps their scans in one split.")
+
+
+def add_case(dataset: Path, case: Case, anatomy: Anatomy, patient: str) -> Path:
+    """Write a case under the next neutral name, and list it."""
+    check_pseudonym(patient)
+    dataset.mkdir(parents=True, exist_ok=True)
+    read_listings(dataset)  # A list that cannot be added to must stop this before it writes.
+    for number in count(1):
+        with suppress(FileExistsError):
+            (folder := dataset / f"case-{number:04}").mkdir()
+            break
+    try:
+        write_case(folder, case, anatomy)
+        list_case(folder, Listing(patient.strip(), group=case.group))
+    except OSError:
+        shutil.rmtree(folder)
+        raise
+    return folder

@@ -17,9 +17,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(arguments))
     module, command = options.pop("module"), options.pop("command")
     try:
-        return int(getattr(import_module(module), f"run_{command}")(**options))
+        return int(getattr(import_module(module), f"run_{command.replace('-', '_')}")(**options))
     except (InputError, OSError) as error:
         message = str(error)
+    except MemoryError:
+        message = "Out of memory."
     except ModuleNotFoundError as error:
         if module != _TRAINING:
             raise
@@ -48,6 +50,10 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--anatomy", help=f"{', '.join(anatomies)}, or a description file")
         command.add_argument("--model", type=Path, metavar="DIR", help="instead of the shipped one")
 
+    def add_spacing(command: argparse.ArgumentParser) -> None:
+        replaces = "one value or three, instead of the header's"
+        command.add_argument("--spacing", type=float, nargs="+", metavar="MM", help=replaces)
+
     demo = add("demo", _OURS, "Simulate a scan, localize its planes and draw them.")
     demo.add_argument("--anatomy", choices=anatomies, default="fetal-brain")
     demo.add_argument(
@@ -62,11 +68,9 @@ def _parser() -> argparse.ArgumentParser:
     add_model_options(localize)
     localize.add_argument("-o", "--out", type=Path, required=True, help="the result folder")
     localize.add_argument(
-        "--landmarks", type=Path, metavar="FILE", help="a .mrk.json to start from"
+        "--landmarks", type=Path, metavar="FILE", help="a .mrk.json or .fcsv to start from"
     )
-    localize.add_argument(
-        "--spacing", type=float, nargs="+", metavar="MM", help="replaces the header's"
-    )
+    add_spacing(localize)
     localize.add_argument("--frame", type=_count, help="the volume of a 4D file, from 0")
 
     simulate = add("simulate", _OURS, "Write a dataset of simulated cases.")
@@ -107,6 +111,35 @@ def _parser() -> argparse.ArgumentParser:
         help="start from true landmarks, moved by this SD",
     )
     evaluate.add_argument("--seed", type=_count, default=0)
+
+    calibrate = add("calibrate", _TRAINING, "Set a model's thresholds of confidence.")
+    option = calibrate.add_argument
+    option("model", type=Path, metavar="MODEL", help="its model.json is rewritten")
+    option("--data", type=Path, metavar="DIR", help="real cases that it, or a fold, never saw")
+    option("--folds", type=Path, nargs="+", default=[], metavar="RUN", help="leave-one-out runs")
+    option("-n", "--count", type=_count, default=60, help="simulated cases")
+
+    check = add("check-data", _TRAINING, "List every problem of a dataset.")
+    check.add_argument("data", type=Path, metavar="DATASET")
+    add_model_options(check)
+    check.add_argument("-o", "--out", type=Path, help="for the contact sheet (DATASET)")
+
+    masks = add("import-uterus", _TRAINING, "Make cases of volumes with masks of the cavity.")
+    masks.add_argument("source", type=Path, metavar="DIR", help="laid out as UterUS is")
+    masks.add_argument("-o", "--out", type=Path, required=True, help="the dataset")
+    add_spacing(masks)
+
+    one_shot = add("one-shot", _TRAINING, "Label a folder of volumes from one labelled case.")
+    add_model_options(one_shot)
+    option = one_shot.add_argument
+    option("--exemplar", type=Path, required=True, metavar="CASE")
+    option("--unlabelled", type=Path, required=True, metavar="DIR")
+    option("-o", "--out", type=Path, required=True, help="gets cases/, model/ and review.csv")
+    option("--minutes", type=float, default=10, help="the whole run's limit (10)")
+    option("--perspective", action="store_true", help="instead of an affine global step")
+    option("--local-steps", type=_count, default=3, metavar="N", help="in labelling (3)")
+    option("--tau", type=float, default=0.9, help="of the pseudo-landmarks' moving average (0.9)")
+    option("--seed", type=_count, default=0)
 
     def add_run(name: str, summary: str, out: str, start: str = "") -> argparse.ArgumentParser:
         command = add(name, _TRAINING, f"{summary} Run it again to resume.")

@@ -1,22 +1,24 @@
 """The commands that need no training package. Each returns its exit status."""
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from tqdm import tqdm
 
 from .anatomy import load_anatomy
+from .batch import FAILED, localize_all, write_summary
 from .case import Listing, list_case, write_case
 from .errors import InputError
 from .localization import localize
 from .model import Model, choose_model
 from .rating_table import collect, table, write_csv
+from .reading import read_volume, volumes_in
 from .result import Result
 from .result_folder import write_result
 from .simulation import sample, simulate
 from .volume import Volume
-from .volume_files import read_volume, volume_stem, volumes_in
 
 FOUND, BAD_INPUT, NOT_FOUND = 0, 2, 3
 
@@ -45,22 +47,25 @@ def run_localize(
     frame: int | None,
 ) -> int:
     chosen = choose_model(anatomy, model)
-    paths = [path for given in volumes for path in volumes_in(given)]
-    is_single = paths == [volumes[0]]
+    paths = list({p.resolve(): p for given in volumes for p in volumes_in(given)}.values())
     if landmarks is not None and len(paths) > 1:
         raise InputError("--landmarks belongs to one volume, but several are given.")
-    statuses = []
-    for path in paths:
-        try:
-            volume = read_volume(path, spacing, frame)
-            result = localize(volume, landmarks=landmarks, model=chosen)
-            statuses.append(
-                _deliver(result, volume, chosen, out if is_single else out / volume_stem(path))
-            )
-        except InputError as error:
-            print(f"planelocalizer: {error}", file=sys.stderr)
-            statuses.append(BAD_INPUT)
-    return max(statuses)
+    is_one_series = len(paths) == 1 and paths[0].is_dir()
+    if landmarks is not None or (len(volumes) == 1 and (is_one_series or not volumes[0].is_dir())):
+        volume = read_volume(paths[0], spacing, frame)
+        return _deliver(localize(volume, landmarks=landmarks, model=chosen), volume, chosen, out)
+
+    rows = []
+    for row in tqdm(localize_all(paths, out, chosen.folder, spacing, frame), "volumes", len(paths)):
+        rows.append(row)
+        if row["status"] == FAILED:
+            tqdm.write(f"planelocalizer: {row['reasons']}", sys.stderr)
+    write_summary(out, rows, list(chosen.anatomy.planes))
+    counts = Counter(row["status"] for row in rows)
+    kept = sum(row.get("run") == "kept" for row in rows)
+    print(", ".join(f"{count} {status}" for status, count in counts.items()), end="")
+    print(f" ({kept} kept from an earlier run): {out / 'summary.csv'}\n  {chosen.caveat}")
+    return max({FAILED: BAD_INPUT, "not_found": NOT_FOUND}.get(name, FOUND) for name in counts)
 
 
 def run_simulate(
@@ -99,6 +104,6 @@ def _deliver(result: Result, volume: Volume, model: Model, folder: Path) -> int:
     is_new = write_result(folder, result, volume, model.anatomy)
     kept = "" if is_new else " (written before, and kept as it is)"
     print(f"{result.status}: {folder / 'overview.png'}{kept}")
-    for note in (*result.reasons, result.caveat):
+    for note in (*result.reasons, *result.notes, result.caveat):
         print(f"  {note}")
     return NOT_FOUND if result.status == "not_found" else FOUND

@@ -7,34 +7,44 @@ from pathlib import Path
 
 from .files import replacing
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def read_rows(path: Path) -> list[dict[str, str]]:
-    """The rows that are not empty, by their columns' names in lower case."""
+def read_cells(path: Path) -> list[list[str]]:
+    """The rows that are not empty."""
     try:
-        text = path.read_text(encoding="utf-8-sig").lstrip()
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise ValueError("it is not in UTF-8. Save it as 'CSV UTF-8'.") from error
     # Where the decimal mark is a comma, spreadsheets separate cells by semicolons.
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    cells = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    names, *rows = [[_plain(cell.strip()) for cell in row] for row in cells] or [[]]
+    delimiter = max(",;\t", key=text.count)
+    rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    return [cells for row in rows if any(cells := [_plain(cell.strip()) for cell in row])]
+
+
+def read_rows(path: Path, key: str) -> list[dict[str, str]]:
+    """The rows under the first one that names the column `key`, by their columns' names."""
+    rows = read_cells(path)
+    start = next((n for n, row in enumerate(rows) if key in map(str.lower, row)), None)
+    if start is None:
+        raise ValueError(f"it has no column '{key}'.")
+    names, rows = [name.lower() for name in rows[start]], rows[start + 1 :]
     if any(any(row[len(names) :]) for row in rows):
-        raise ValueError("a row has more cells than the first one has names.")
-    names = [name.lower() for name in names]
-    return [dict(zip(names, row + [""] * len(names), strict=False)) for row in rows if any(row)]
+        raise ValueError("a row has more cells than there are columns.")
+    return [dict(zip(names, row + [""] * len(names), strict=False)) for row in rows]
 
 
 def write_rows(path: Path, rows: Sequence[Mapping[str, object]], names: Sequence[str] = ()) -> None:
     """Text stays text: a spreadsheet takes none of it for a formula."""
     names = [*dict.fromkeys([*names, *(name for row in rows for name in row)])]
+    # The byte-order mark makes Excel read it as UTF-8.
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file).writerows([names, *([_safe(r.get(n, "")) for n in names] for r in rows)])
 
 
 def _safe(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{cell}" if is_formula else cell
 
 
 def _plain(cell: str) -> str:

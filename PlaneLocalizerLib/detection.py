@@ -1,73 +1,119 @@
 """Finds the organ's pose and landmarks: a coarse search from any orientation, then a fine fit."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 from scipy.special import expit
 
-from .geometry import Array, apply, mean_similarity, scale_of, transform
+from .geometry import Array, apply, mean_similarity, rotation_of, scale_of, transform
 from .model import Model
 from .pose import CELL, Pose, cell_points, fit_cells, unfold
 from .scan import Scan
+from .threads import each
 
 _FIRST_TURNS = Rotation.from_rotvec([[0, 0, 0], [1.2, 0.5, 0], [0, 2.0, 1.3], [-1.6, 0.9, 1.9]])
 _FIRST_ZOOMS = (1.0, 0.8, 1.15, 0.62)
 _NUDGES = Rotation.from_rotvec(0.07 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]))
 _CONFUSIONS = Rotation.from_rotvec([*np.eye(3) * 180, [90, 0, 0]], degrees=True)
+_ALL_ROUND = Rotation.create_group("I")
+"""60 turns, of which one is within 45° of any orientation."""
 SAME_POSE_DEG = 25.0
+SURE_DOUBT = 0.085
+"""A pose that is doubted more sets off a search of all orientations."""
+CLOSE_RACE = 1.4
+FULL_COVERAGE = 0.8
+"""A detector that claims less than this share of the organ is doubted in proportion."""
 
 
 def detect(scan: Scan, model: Model) -> Pose:
     """The pose that explains the scan best."""
+    search = _Search(scan, model, [], [])
     views = [
         scan.overview(model.anatomy.size_mm, zoom * turn)
         for turn, zoom in zip(_FIRST_TURNS.as_matrix(), _FIRST_ZOOMS, strict=True)
     ]
-    first = [_look(scan, model, "coarse", view) for view in views]
-    second = [_look(scan, model, "coarse", pose.frame) for pose in first]
-    best = _best_of(scan, model, [pose.frame for pose in sorted(second, key=_cost)])
+    rough = sorted(each(search.roughly, views), key=_doubt)
+    search.try_out([pose.frame for pose in rough], hopefuls=2)
     # An organ's outline says little about which end is which. Its inside does.
-    turned = [best.frame @ transform(turn) for turn in _CONFUSIONS.as_matrix()]
-    best = _best_of(scan, model, turned, best)
-    return refine(scan, model, best.frame)
+    search.try_out([search.best.frame @ transform(t) for t in _CONFUSIONS.as_matrix()], hopefuls=2)
+    if search.best.doubt > SURE_DOUBT:
+        middle = min(rough[:2], key=lambda pose: abs(np.log(scale_of(pose.frame) / search.scale)))
+        search.try_out([middle.frame @ transform(t) for t in _ALL_ROUND.as_matrix()], hopefuls=6)
+    # One view's doubt is too noisy to settle a close race.
+    finalists: list[Pose] = []
+    for pose in sorted(search.settled, key=_doubt):
+        is_new = not any(search.same(pose.frame, other.frame) for other in finalists)
+        if is_new and pose.doubt < CLOSE_RACE * search.best.doubt and len(finalists) < 3:
+            finalists.append(refine(scan, model, pose.frame))
+    best = min(finalists, key=_doubt)
+    rivals = [pose.doubt for pose in finalists if not search.same(pose.frame, best.frame)]
+    return replace(best, rival_doubt=min(rivals, default=np.inf))
 
 
-def _best_of(scan: Scan, model: Model, frames: list[Array], *rivals: Pose) -> Pose:
-    """The fine detector's favourite among frames, each taken once, and its earlier ones."""
-    poses, tried = [], [rival.frame for rival in rivals]
-    for frame in frames:
-        if not any(_same_pose(frame, other, model) for other in tried):
-            tried.append(frame)
-            poses.append(_look(scan, model, "fine", frame))
-    hopeful = sorted(poses, key=_cost)[:2]
-    settled = [
-        _look(scan, model, "fine", pose.frame)
-        for pose in hopeful
-        if not rivals or pose.coverage > 0.1
-    ]
-    return min([*rivals, *settled], key=_cost)
+@dataclass(frozen=True)
+class _Search:
+    scan: Scan
+    model: Model
+    tried: list[Array]
+    settled: list[Pose]
+
+    @property
+    def best(self) -> Pose:
+        return min(self.settled, key=_doubt)
+
+    @property
+    def scale(self) -> float:
+        return scale_of(self.best.frame)
+
+    def roughly(self, view: Array) -> Pose:
+        first = _look(self.scan, self.model, "coarse", view)
+        return _look(self.scan, self.model, "coarse", first.frame)
+
+    def try_out(self, frames: Sequence[Array], hopefuls: int) -> None:
+        """Show the fine detector each new frame once, and follow up its favourites."""
+        count = len(self.tried)
+        for frame in frames:
+            if not any(self.same(frame, other) for other in self.tried):
+                self.tried.append(frame)
+        poses = each(partial(_look, self.scan, self.model, "fine"), self.tried[count:])
+        self.settled.extend(each(self._follow, sorted(poses, key=_doubt)[:hopefuls]))
+
+    def same(self, first: Array, second: Array) -> bool:
+        apart_mm = np.linalg.norm(first[:3, 3] - second[:3, 3]) / scale_of(first)
+        is_near = apart_mm < self.model.anatomy.size_mm / 4
+        return bool(is_near and self.model.atlas.turn_deg(first, second) < SAME_POSE_DEG)
+
+    def _follow(self, pose: Pose) -> Pose:
+        for _ in range(3):
+            if self.settled and pose.doubt > 6 * self.best.doubt:
+                break
+            view, pose = pose.frame, _look(self.scan, self.model, "fine", pose.frame)
+            if self.model.atlas.turn_deg(view, pose.frame) < 7:
+                break
+        return pose
 
 
 def refine(scan: Scan, model: Model, frame: Array) -> Pose:
     """Settle on the pose near a frame, and average it over mirrored and nudged views."""
-    frame = _look(scan, model, "fine", frame).frame
-    reflections = model.atlas.reflections()
-    poses = [
-        _look(scan, model, "fine", frame @ transform(nudge), reflections[n % len(reflections)])
-        for n, nudge in enumerate(_NUDGES.as_matrix())
-    ]
-    return Pose(
-        frame=mean_similarity([pose.frame for pose in poses]),
-        doubt_mm=float(np.mean([pose.doubt_mm for pose in poses])),
-        coverage=float(np.mean([pose.coverage for pose in poses])),
-        landmarks={n: np.mean([p.landmarks[n] for p in poses], axis=0) for n in poses[0].landmarks},
-    )
+    frame, reflections = _look(scan, model, "fine", frame).frame, model.atlas.reflections()
+    views = [frame @ transform(nudge) for nudge in _NUDGES.as_matrix()]
+    poses = each(partial(_look, scan, model, "fine"), views, reflections * len(views))
+    frame = mean_similarity([pose.frame for pose in poses])
+    landmarks = {
+        name: np.mean([pose.landmarks[name] for pose in poses], axis=0) + frame[:3, :3] @ aside
+        for name, aside in model.atlas.asymmetry.items()
+    }
+    return Pose(frame, float(np.mean([pose.doubt for pose in poses])), landmarks)
 
 
 def beam_direction(scan: Scan, model: Model, frame: Array) -> Array:
     """The way the beam runs, in the world. The vector is shorter the less the scan shows it."""
     image = scan.look(model.windows["coarse"], frame)
     beams = model.run("coarse", images=np.array([image, np.flip(image)])[:, None])[4]
-    return frame[:3, :3] @ (beams[0] - beams[1]) / (2 * scale_of(frame))
+    return rotation_of(frame) @ (beams[0] - beams[1]) / 2
 
 
 def _look(
@@ -88,27 +134,21 @@ def _look(
         fit, residual_mm = fit_cells(points, coordinates, weights)
     organ_mm3 = 4 / 3 * np.pi * np.prod(anatomy.radii_mm) * 1.1**3
     size = np.cbrt(in_organ.sum() * (CELL * window.step_mm) ** 3 / organ_mm3)
-    coverage = float((size / scale_of(fit)) ** 3)
+    coverage = min((size / scale_of(fit)) ** 3 / FULL_COVERAGE, 1)
     if network == "coarse":
-        # Unsure cells answer with coordinates near 0, which inflates the fit. Their number does not.
+        # Unsure cells answer near 0, which inflates the fit. Their number is still right.
         center = np.average(points, axis=0, weights=in_organ**2)
         zoom = np.clip(size, 0.6, 1.6) / scale_of(fit)
         fit = transform(np.eye(3) * zoom, center * (1 - zoom)) @ fit
     frame = view @ reflection @ fit @ reflection
     named = dict(zip(anatomy.landmarks, apply(view @ reflection, landmarks), strict=True))
+    doubt_mm = np.hypot(residual_mm, np.average(expected_mm, weights=in_organ))
     return Pose(
         frame=frame,
-        doubt_mm=float(np.hypot(residual_mm, np.average(expected_mm, weights=in_organ))),
-        coverage=coverage,
+        doubt=float(doubt_mm / anatomy.size_mm / coverage),
         landmarks={n: apply(frame, p) for n, p in model.atlas.landmarks_from(named, frame).items()},
     )
 
 
-def _cost(pose: Pose) -> float:
-    return pose.doubt_mm / min(pose.coverage, 0.8)
-
-
-def _same_pose(first: Array, second: Array, model: Model) -> bool:
-    apart_mm = np.linalg.norm(first[:3, 3] - second[:3, 3]) / scale_of(first)
-    is_near = apart_mm < model.anatomy.size_mm / 4
-    return bool(is_near and model.atlas.turn_deg(first, second) < SAME_POSE_DEG)
+def _doubt(pose: Pose) -> float:
+    return pose.doubt

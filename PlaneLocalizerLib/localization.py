@@ -1,30 +1,21 @@
 """The way of a scan: landmarks, the fit to the atlas, the agents' walk, and upright planes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .detection import beam_direction, detect, refine
-from .errors import InputError
-from .geometry import Array, Plane, scale_of
-from .landmarks import match_landmarks
-from .markups import read_landmarks
+from .alignment import GivenLandmarks, align, given_landmarks
+from .confidence import Uncertainty, size_is_plausible, unrest, unrest_reason
+from .detection import beam_direction
+from .geometry import Plane, scale_of
 from .model import Model, choose_model
-from .pose import Pose
-from .result import Result, Status, Uncertainty, input_hash
+from .result import Result, Status, input_hash
 from .scan import Scan
 from .volume import Volume
 from .walk import Walk
 
-GivenLandmarks = Mapping[str, ArrayLike] | str | Path
-
-# Doubt and distances are shares of the organ's longest radius.
-UNCERTAIN_DOUBT = 0.13
-NOT_FOUND_DOUBT = 0.25
-NOT_FOUND_COVERAGE = 0.3
-LANDMARKS_AGREE = 0.25
 SURE_BEAM = 0.15
 
 
@@ -53,36 +44,37 @@ class Localization:
         model: Model | str | Path | None = None,
     ) -> None:
         self.volume, self.model = volume, choose_model(anatomy, model)
-        self.status: Status = "ok"
-        self.reasons: list[str] = []
+        self._given, self._notes = given_landmarks(landmarks, volume, self.model.anatomy)
+        with ThreadPoolExecutor(1) as beside:
+            self._hash = beside.submit(input_hash, volume, self._given)
+            self.scan, atlas = Scan.of(volume), self.model.atlas
+        self.pose, self.reasons = align(self.scan, self.model, self._given)
+        self.landmarks = {} if self.pose is None else self.pose.landmarks
         self.start_planes: dict[str, Plane] = {}
         self.trajectory: list[dict[str, Plane]] = []
         """The agents' planes at the start and after every step so far."""
-        self._given = None if landmarks is None else self._checked(landmarks)
-        self.landmarks = self._given or {}
-        self._walk: Walk | None = None
         self.frame = np.eye(4)
         """Atlas to world. It centres and turns the pictures."""
-
-        scan, atlas = Scan.of(volume), self.model.atlas
-        frame = self._find_frame(scan)
-        if frame is None:
-            self.status = "not_found"
-            self.reasons = [
-                f"No {atlas.anatomy.title.lower()} was found in this volume. "
-                "If it is there, place the landmarks by hand."
-            ]
+        self._walk: Walk | None = None
+        if self.pose is None:
             return
-        self._beam = beam_direction(scan, self.model, frame) if scan.has_sector else np.zeros(3)
+
+        frame, self._beam = self.pose.frame, np.zeros(3)
+        if self.scan.has_sector:
+            self._beam = beam_direction(self.scan, self.model, frame)
         # Where front and back cannot be told either, the probe's side decides the handedness.
         self.frame = min(
             (frame @ turn for turn in atlas.half_turns()), key=lambda f: f[:3, 1] @ self._beam
         )
         start = atlas.labels.moved(atlas.fit_landmarks(self.landmarks, self.frame)).planes
         self.start_planes = {name: self._upright(name, plane) for name, plane in start.items()}
-        window = self.model.windows["agents"]
-        self._walk = Walk(scan, atlas, window, self.model.schedule, self.frame, start)
+        window, schedule = self.model.windows["agents"], self.model.schedule
+        self._walk = Walk(self.scan, atlas, window, schedule, self.frame, start)
         self.trajectory.append({name: self.start_planes[name] for name in atlas.anatomy.agents})
+
+    @property
+    def found(self) -> bool:
+        return self.pose is not None
 
     @property
     def field_of_view_mm(self) -> float:
@@ -97,81 +89,44 @@ class Localization:
             self.trajectory.append({n: self._upright(n, p) for n, p in self._walk.planes().items()})
             yield self.trajectory[-1]
 
-    def result(self) -> Result:
-        """Finish the walk."""
+    def finish(self) -> tuple[dict[str, Plane], dict[str, float]]:
+        """Take the remaining steps, and return every plane and its unrest."""
         for _ in self.steps():
             pass
-        planes, uncertainties = {}, {}
-        if self._walk is not None:
-            posed = self.model.atlas.labels.moved(self.frame).planes
-            planes = {n: self._upright(n, p) for n, p in posed.items()} | self.trajectory[-1]
-            for name, teams in self._walk.team_planes().items():
-                uncertainties[name] = Uncertainty.spread_of(teams, planes[name])
+        if self._walk is None or self.pose is None:
+            return {}, {}
+        posed, teams = self.model.atlas.labels.moved(self.frame).planes, self._walk.team_planes()
+        planes = {n: self._upright(n, p) for n, p in posed.items()} | self.trajectory[-1]
+        return planes, {
+            name: unrest(self.pose.doubt, plane, teams.get(name, [plane]), posed[name])
+            for name, plane in planes.items()
+        }
+
+    def result(self) -> Result:
+        (planes, unrests), thresholds = self.finish(), self.model.thresholds
+        restless = [name for name, value in unrests.items() if value > thresholds.ok_unrest]
+        reasons = [*self.reasons, unrest_reason(restless)] if restless else self.reasons
+        status: Status = "not_found" if not planes else "uncertain" if reasons else "ok"
         return Result(
             anatomy=self.model.anatomy.name,
             model=self.model.name,
             input_path=self.volume.path,
-            input_hash=input_hash(self.volume, self._given),
-            status=self.status,
-            reasons=self.reasons,
+            input_hash=self._hash.result(),
+            status=status,
+            reasons=reasons,
+            notes=self._notes,
             caveat=self.model.caveat,
             landmarks=self.landmarks,
             landmarks_given=self._given is not None,
             start_planes=self.start_planes,
             planes=planes,
-            uncertainties=uncertainties,
+            uncertainties={
+                n: Uncertainty.of(u, self.frame, thresholds) for n, u in unrests.items()
+            },
             field_of_view_mm=self.field_of_view_mm,
+            size_is_plausible=size_is_plausible(self.frame),
             trajectory=self.trajectory,
         )
-
-    def _checked(self, landmarks: GivenLandmarks) -> dict[str, Array]:
-        if isinstance(landmarks, str | Path):
-            points = read_landmarks(Path(landmarks), self.model.anatomy)
-        else:
-            points = match_landmarks(landmarks.items(), self.model.anatomy)
-        for name, point in points.items():
-            if not self.volume.contains(point):
-                raise InputError(f"The landmark '{name}' lies outside the volume.")
-        return points
-
-    def _find_frame(self, scan: Scan) -> Array | None:
-        """The organ's pose, from the image. It never contradicts given landmarks."""
-        model = self.model
-        pose = None if scan.is_blank else detect(scan, model)
-        if self._given is not None:
-            ordered = dict(self._given)
-            for pair in model.anatomy.pairs:  # So that swapping a pair changes nothing.
-                ordered.update(
-                    zip(pair, sorted((ordered[n] for n in pair), key=tuple), strict=True)
-                )
-            fitted = model.atlas.fit_landmarks(ordered)
-            if not self._agrees(pose) and not self._agrees(pose := refine(scan, model, fitted)):
-                self._doubt("The image does not match the landmarks. Check their names and places.")
-                return fitted
-        if pose is None or not self._is_organ(pose):
-            return None
-        self.landmarks = self._given or pose.landmarks
-        if pose.doubt_mm > UNCERTAIN_DOUBT * model.anatomy.size_mm:
-            self._doubt("The anatomy is hard to recognize in this volume. Check the planes.")
-        return pose.frame
-
-    def _is_organ(self, pose: Pose) -> bool:
-        most_mm = NOT_FOUND_DOUBT * self.model.anatomy.size_mm
-        return pose.doubt_mm < most_mm and pose.coverage > NOT_FOUND_COVERAGE
-
-    def _agrees(self, pose: Pose | None) -> bool:
-        if pose is None or not self._is_organ(pose):
-            return False
-        given, found = (
-            np.array([*self.model.atlas.landmarks_from(points, pose.frame).values()])
-            for points in (self.landmarks, pose.landmarks)
-        )
-        apart_mm = np.linalg.norm(given - found, axis=1).mean()
-        return bool(apart_mm < LANDMARKS_AGREE * self.model.anatomy.size_mm)
-
-    def _doubt(self, reason: str) -> None:
-        self.status = "uncertain"
-        self.reasons.append(reason)
 
     def _upright(self, name: str, plane: Plane) -> Plane:
         """The plane, centred on the organ and turned as the clinic shows it."""

@@ -1,4 +1,4 @@
-"""Slicer's markups files (.mrk.json), for landmarks and planes."""
+"""Slicer's markups files (.mrk.json and .fcsv), for landmarks and planes."""
 
 import json
 from pathlib import Path
@@ -7,35 +7,46 @@ from typing import Any
 import numpy as np
 
 from .anatomy import Anatomy
+from .csv_files import read_cells
 from .errors import InputError
 from .geometry import Array, Plane
 from .json_files import reading, write_json
 from .labels import Labels
-from .landmarks import match_landmarks
+from .landmarks import Points, match_landmarks
 
 SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/"
     "Resources/Schema/markups-schema-v1.0.3.json#"
 )
 
+_UNITS_MM = {"mm": 1.0, "um": 0.001, "µm": 0.001, "μm": 0.001}
+_SIGNS = {"LPS": np.ones(3), "RAS": np.array([-1.0, -1, 1])}
+
 
 def read_landmarks(path: Path, anatomy: Anatomy) -> dict[str, Array]:
+    return match_landmarks(read_points(path), anatomy)
+
+
+def read_points(path: Path) -> Points:
     with reading(path, "a markups file"):
-        markup, signs, millimetres = _read_markup(path)
-        points = [
-            (point.get("label", ""), signs * millimetres * point["position"])
-            for point in markup["controlPoints"]
-            if point.get("positionStatus", "defined") == "defined"
+        if path.suffix.lower() == ".fcsv":
+            return _read_fcsv(path)
+        return [
+            (point.get("label", ""), scale * point["position"] if _is_placed(point) else None)
+            for markup, scale in _read_markups(path)
+            if markup.get("type", "Fiducial") == "Fiducial"
+            for point in markup.get("controlPoints", [])
         ]
-    return match_landmarks(points, anatomy)
 
 
 def read_plane(path: Path) -> Plane:
     with reading(path, "a markups plane"):
-        markup, signs, millimetres = _read_markup(path)
+        markup, scale = _read_markups(path)[0]
         x_axis = np.reshape(markup["orientation"], (3, 3))[:, 0]
-        center = signs * millimetres * markup["center"]
-        return Plane.through(center, signs * markup["normal"], signs * x_axis)
+        vectors = [scale * np.array(v, float) for v in (markup["center"], markup["normal"], x_axis)]
+        if not np.isfinite(vectors).all() or not np.cross(*vectors[1:]).any():
+            raise ValueError("its normal and its axes make no plane.")
+        return Plane.through(*vectors)
 
 
 def write_labels(folder: Path, labels: Labels, plane_size_mm: float) -> None:
@@ -59,15 +70,43 @@ def write_labels(folder: Path, labels: Labels, plane_size_mm: float) -> None:
     _write_markup(folder / "landmarks.mrk.json", labels.landmarks, type="Fiducial")
 
 
-def _read_markup(path: Path) -> tuple[dict[str, Any], Array, float]:
-    """The first markup, the signs that make its vectors LPS, and its unit in millimetres."""
-    markup = json.loads(path.read_bytes())["markups"][0]
-    system, units = markup.get("coordinateSystem", "LPS"), markup.get("coordinateUnits", "mm")
-    units = units if isinstance(units, str) else units[0]
-    if system not in ("LPS", "RAS") or units not in ("mm", "um"):
-        raise InputError(f"{path} is in {system} and {units}, not in LPS or RAS and mm or um.")
-    signs = np.array([-1.0, -1, 1]) if system == "RAS" else np.ones(3)
-    return markup, signs, 0.001 if units == "um" else 1.0
+def _is_placed(point: dict[str, Any]) -> bool:
+    return point.get("positionStatus", "defined") == "defined" and bool(point.get("position"))
+
+
+def _read_markups(path: Path) -> list[tuple[dict[str, Any], Array]]:
+    """Each markup, and the factors that take its points to LPS millimetres."""
+    markups = []
+    for markup in json.loads(path.read_bytes())["markups"]:
+        system, units = markup.get("coordinateSystem", "LPS"), markup.get("coordinateUnits", "mm")
+        units = units if isinstance(units, str) else units[0]
+        if system not in _SIGNS or units not in _UNITS_MM:
+            raise InputError(f"{path} is in {system} and {units}, not in LPS or RAS and mm or um.")
+        markups.append((markup, _SIGNS[system] * _UNITS_MM[units]))
+    return markups
+
+
+def _read_fcsv(path: Path) -> Points:
+    """As in Slicer, a file that names no coordinate system is in RAS."""
+    header = {"coordinatesystem": "RAS", "columns": "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label"}
+    rows = []
+    for cells in read_cells(path):
+        if cells[0].startswith("#"):
+            key, _, value = ",".join(cells).strip("#,").partition("=")
+            header[key.strip().lower()] = value.strip()
+        else:
+            rows.append(cells)
+    system = header["coordinatesystem"].upper()
+    if (system := {"0": "RAS", "1": "LPS"}.get(system, system)) not in _SIGNS:
+        raise InputError(f"{path} is in the coordinate system {system}, not in LPS or RAS.")
+    columns, points = [name.strip().lower() for name in header["columns"].split(",")], []
+    for cells in rows:
+        row = dict(zip(columns, cells, strict=False))
+        # Slicer writes a point's status after the named columns, and 2 for a placed one.
+        is_placed = len(cells) < 15 or cells[14] in ("2", "")
+        position = _SIGNS[system] * [float(row[axis]) for axis in "xyz"]
+        points.append((row["label"], position if is_placed else None))
+    return list(points)
 
 
 def _write_markup(path: Path, points: dict[str, Array], **fields: Any) -> None:

@@ -11,11 +11,12 @@ import numpy as np
 from .actions import Schedule
 from .anatomy import Anatomy, load_anatomy
 from .atlas import Atlas
+from .confidence import Thresholds
 from .errors import InputError
 from .geometry import Array
 from .json_files import read_versioned, reading, write_versioned
 from .labels import Labels
-from .resources import RESOURCES
+from .resources import RESOURCES, shipped_anatomies
 from .scan import Window
 
 NETWORKS = ("coarse", "fine", "agents")
@@ -27,6 +28,7 @@ class Model:
     atlas: Atlas
     windows: dict[str, Window]
     schedule: Schedule
+    thresholds: Thresholds
     caveat: str
     provenance: dict[str, Any]
     """How it was made and how well it does: genotype, search, recipe, seed, data and errors."""
@@ -37,8 +39,10 @@ class Model:
 
     @cached_property
     def name(self) -> str:
-        """The anatomy, and a hash of the weights."""
+        """The anatomy, and a hash of all that decides a result."""
         digest = hashlib.sha256(b"".join(self._graph(name) for name in NETWORKS))
+        digest.update(repr((self.schedule, self.thresholds, self.windows)).encode())
+        digest.update(self.atlas.labels.points.tobytes())
         return f"{self.anatomy.name}-{digest.hexdigest()[:12]}"
 
     def run(self, network: str, **inputs: Array) -> list[Array]:
@@ -51,6 +55,7 @@ class Model:
             "atlas": self.atlas.labels.to_json(),
             "windows": {name: asdict(window) for name, window in self.windows.items()},
             "schedule": asdict(self.schedule),
+            "thresholds": asdict(self.thresholds),
             "caveat": self.caveat,
         }
         write_versioned(self.folder / "model.json", fields | self.provenance)
@@ -101,6 +106,12 @@ def choose_model(anatomy: str | Path | None, model: Model | str | Path | None = 
     return chosen
 
 
+def model_named(name_or_folder: str | Path) -> Model:
+    """A shipped anatomy's model, or the one in a folder."""
+    is_shipped = name_or_folder in shipped_anatomies()
+    return choose_model(name_or_folder) if is_shipped else load_model(name_or_folder)
+
+
 @lru_cache(maxsize=4)
 def _load(path: Path, _modified_ns: int) -> Model:
     fields = read_versioned(path)
@@ -111,6 +122,7 @@ def _load(path: Path, _modified_ns: int) -> Model:
         ),
         windows={name: Window(**window) for name, window in fields.pop("windows").items()},
         schedule=Schedule(**fields.pop("schedule")),
+        thresholds=Thresholds(**fields.pop("thresholds", {})),
         caveat=fields.pop("caveat"),
         provenance=fields,
     )

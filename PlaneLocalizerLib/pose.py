@@ -16,11 +16,11 @@ CELL = 4
 class Pose:
     frame: Array
     """Atlas to world."""
-    doubt_mm: float
-    """In atlas millimetres: the fit's residual and the detector's own expected error, combined."""
-    coverage: float
-    """The volume that the detector takes for the organ, as a share of the fitted organ's."""
+    doubt: float
+    """The fit's residual and the detector's own expected error, as a share of the organ's size."""
     landmarks: dict[str, Array]
+    rival_doubt: float = np.inf
+    """That of the best other pose that was tried."""
 
 
 def cell_points(window: Window) -> Array:

@@ -1,6 +1,5 @@
 """Sums up the ratings of a folder of results as Table 8 of the paper does."""
 
-import csv
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import combinations
@@ -10,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .anatomy import load_anatomy
+from .csv_files import write_rows
 from .ratings import Rating, read_ratings
 from .resources import shipped_anatomies
 from .result import read_result
@@ -96,29 +96,23 @@ def table(entries: Sequence[Entry]) -> str:
 
 def write_csv(path: Path, entries: Sequence[Entry]) -> None:
     """A row for each rating, and for each case that was not found."""
-    # The byte-order mark makes Excel read it as UTF-8.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.DictWriter(file, CSV_COLUMNS)
-        writer.writeheader()
-        for case, anatomy, rating, corrected in entries:
-            row: dict[str, object] = {"case": case, "anatomy": anatomy, "kind": "not_found"}
-            if rating is not None:
-                row |= {
-                    "kind": "corrected" if corrected else "predicted",
-                    "plane": rating.plane_name,
-                    "rater": rating.rater,
-                    "score": round(rating.score, 4),
-                    "plausibility": rating.plausibility,
-                    "comment": rating.comment,
-                    "time": rating.time,
-                }
-                for column, mark in (
-                    ("present", True),
-                    ("absent", False),
-                    ("not_applicable", None),
-                ):
-                    row[column] = "; ".join(k for k, v in rating.checklist.items() if v is mark)
-            writer.writerow({column: _inert(value) for column, value in row.items()})
+    rows = []
+    for case, anatomy, rating, corrected in entries:
+        row: dict[str, object] = {"case": case, "anatomy": anatomy, "kind": "not_found"}
+        if rating is not None:
+            row |= {
+                "kind": "corrected" if corrected else "predicted",
+                "plane": rating.plane_name,
+                "rater": rating.rater,
+                "score": round(rating.score, 4),
+                "plausibility": rating.plausibility,
+                "comment": rating.comment,
+                "time": rating.time,
+            }
+            for column, mark in (("present", True), ("absent", False), ("not_applicable", None)):
+                row[column] = "; ".join(k for k, v in rating.checklist.items() if v is mark)
+        rows.append(row)
+    write_rows(path, rows, CSV_COLUMNS)
 
 
 CSV_COLUMNS = (
@@ -135,12 +129,6 @@ _ROWS = (
     ("ICC(1,1)", ".2f"),
     ("Same verdict", ".1%"),
 )
-
-
-def _inert(value: object) -> object:
-    """Keep a spreadsheet from running text as a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
 
 
 def _is_qualified(score: float) -> bool:

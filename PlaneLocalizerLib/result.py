@@ -2,29 +2,19 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
+from .confidence import Uncertainty
 from .geometry import Array, Plane
 from .json_files import read_versioned, reading
 from .labels import Labels
 from .volume import Volume
 
 Status = Literal["ok", "uncertain", "not_found"]
-
-
-class Uncertainty(NamedTuple):
-    angle_deg: float
-    offset_mm: float
-
-    @classmethod
-    def spread_of(cls, planes: Sequence[Plane], mean: Plane) -> "Uncertainty":
-        gaps = [(plane.angle_deg(mean), plane.height_mm(mean.center)) for plane in planes]
-        return cls(*np.sqrt(np.mean(np.square(gaps), axis=0)).tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +27,9 @@ class Result:
     input_hash: str
     status: Status
     reasons: list[str]
+    """Why the status is not "ok"."""
+    notes: list[str]
+    """What was assumed about the input."""
     caveat: str
     landmarks: dict[str, Array]
     landmarks_given: bool
@@ -44,8 +37,9 @@ class Result:
     """The atlas's planes after the fit to the landmarks, before the agents moved."""
     planes: dict[str, Plane]
     uncertainties: dict[str, Uncertainty]
-    """For each plane that has an agent, how far the teams of agents ended from their mean."""
     field_of_view_mm: float
+    size_is_plausible: bool
+    """If not, the millimetres are probably not real ones."""
     trajectory: list[dict[str, Plane]]
 
     @property
@@ -65,8 +59,7 @@ class Result:
         """The input's path is relative to `folder`, or else absolute."""
         planes = _to_json(self.planes)
         for name, plane in planes.items():
-            spread = self.uncertainties.get(name)
-            plane["uncertainty"] = spread and spread._asdict()
+            plane["uncertainty"] = self.uncertainties[name]._asdict()
         source = self.input_path and _relative(self.input_path, folder)
         return {
             "anatomy": self.anatomy,
@@ -74,12 +67,14 @@ class Result:
             "input": {"path": source, "hash": self.input_hash},
             "status": self.status,
             "reasons": self.reasons,
+            "notes": self.notes,
             "caveat": self.caveat,
             "landmarks": {name: point.tolist() for name, point in self.landmarks.items()},
             "landmarks_given": self.landmarks_given,
             "start_planes": _to_json(self.start_planes),
             "planes": planes,
             "field_of_view_mm": self.field_of_view_mm,
+            "size_is_plausible": self.size_is_plausible,
             "trajectory": [_to_json(step) for step in self.trajectory],
         }
 
@@ -94,9 +89,7 @@ class Result:
             landmarks=labels.landmarks,
             start_planes=_from_json(fields["start_planes"]),
             planes=labels.planes,
-            uncertainties={
-                name: Uncertainty(**spread) for name, spread in spreads.items() if spread
-            },
+            uncertainties={name: Uncertainty(**spread) for name, spread in spreads.items()},
             trajectory=[_from_json(step) for step in fields["trajectory"]],
         )
         return cls(**fields)

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from .anatomy import Anatomy, load_anatomy
+from .anatomy import Anatomy
 from .errors import InputError
 from .geometry import Plane
 from .markups import read_plane
 from .ratings import Rating, rater_key, read_ratings
 from .result import read_result
-from .result_folder import result_folders
+from .result_folder import anatomy_of, result_folders
 
 
 class Item(NamedTuple):
@@ -30,7 +30,7 @@ class Review:
         self.items: list[Item] = []
         for folder in result_folders(root):
             result = read_result(folder)
-            anatomy = load_anatomy(result.anatomy)
+            anatomy = anatomy_of(folder, result)
             self.items += [Item(folder, anatomy, n) for n in anatomy.rated_planes if result.planes]
         if not self.items:
             raise InputError(f"No result in {root} has planes to rate.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,20 @@ from .errors import InputError
 from .geometry import Array, apply, transform
 
 MIN_VOXELS_ACROSS = 16
+MAX_VOXELS = 640**3
+
+
+def check_size(size: Sequence[int], name: str) -> None:
+    shown = " x ".join(map(str, size))
+    if len(size) != 3 or min(size) < MIN_VOXELS_ACROSS:
+        raise InputError(
+            f"{name} is not a volume: it has {shown} pixels, "
+            f"and a 3D scan has at least {MIN_VOXELS_ACROSS} along each of three axes."
+        )
+    if prod(size) > MAX_VOXELS:
+        raise InputError(
+            f"{name} is too large: it has {shown} voxels, and the limit is 640³ in all."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +41,9 @@ class Volume:
         cls, voxels: Array, affine: Array, name: str, path: Path | None = None
     ) -> "Volume":
         """From ITK's and VTK's order: `voxels[k, j, i, colour]`, and an affine of (i, j, k)."""
-        if min(voxels.shape[:3]) < MIN_VOXELS_ACROSS:
-            size = " x ".join(map(str, voxels.shape[2::-1]))
-            raise InputError(f"{name} has {size} voxels, too few for a 3D scan.")
+        check_size(voxels.shape[2::-1], name)
+        if not np.isfinite(affine).all() or np.linalg.cond(affine[:3, :3]) > 1e3:
+            raise InputError(f"{name} has an impossible spacing or impossible axes.")
         if voxels.ndim == 4:
             voxels = voxels[..., :3].mean(axis=-1, dtype=np.float32)
         return cls(voxels, affine[:, [2, 1, 0, 3]], path)

@@ -1,5 +1,6 @@
 """Strategies and checks that several test files share."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,11 @@ from scipy.spatial.transform import Rotation
 from PlaneLocalizerLib.geometry import Plane, transform
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def child_environment():
+    return os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "training")])}
+
 
 generators = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 

@@ -1,5 +1,9 @@
-"""Times the library call and the cold command. Run it on an idle machine."""
+"""Times every way of running a scan, beside two baselines. Run it on an idle machine.
 
+python benchmarks/speed.py
+"""
+
+import os
 import subprocess
 import sys
 import tempfile
@@ -9,53 +13,106 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from registration_baseline import registration_baseline
 
-from PlaneLocalizerLib import Volume, localize
+from PlaneLocalizerLib import Localization, Volume, localize
+from PlaneLocalizerLib.case import Case, write_case
 from PlaneLocalizerLib.geometry import transform
+from PlaneLocalizerLib.model import choose_model
 from PlaneLocalizerLib.resources import shipped_anatomies
-from PlaneLocalizerLib.simulation import sample
-from PlaneLocalizerLib.volume_files import write_volume
+from PlaneLocalizerLib.simulation import simulate
 
 SHAPES = [(128, 128, 128), (267, 205, 236), (575, 442, 508)]
+SEEDS = range(9000, 9005)
+BATCH = 12
+HERE = Path(__file__).resolve().parent
 
 
-def median_seconds(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
-def cold_command(path: Path, anatomy: str) -> None:
+def resampled(case: Case, shape: tuple[int, ...]) -> Case:
+    grid = case.volume.affine @ transform(np.diag(np.divide(case.volume.voxels.shape, shape)))
+    return Case(Volume(case.volume.resample(grid, shape).astype(np.uint8), grid), case.labels)
+
+
+def measured(*arguments: object) -> tuple[float, float, str]:
+    """A new Python's seconds, peak megabytes and output."""
+    # A child's peak starts at its parent's, so a small process in between launches it.
+    launch = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], stderr=subprocess.DEVNULL);"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-c", launch, sys.executable, *map(str, arguments)]
+    *output, last = subprocess.check_output(command, text=True).splitlines()
+    return float(last.split()[0]), float(last.split()[1]) * 1024 / 1e6, "\n".join(output)
+
+
+def command(anatomy: str, *arguments: object) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as out:
-        command = [
-            "-m",
-            "PlaneLocalizerLib",
-            "localize",
-            str(path),
-            "--anatomy",
-            anatomy,
-            "-o",
-            out,
+        options = ("localize", *arguments, "--anatomy", anatomy, "-o", out)
+        took, megabytes, _ = measured("-m", "PlaneLocalizerLib", *options)
+        assert any(Path(out).rglob("result.json")), "The command failed."
+    return took, megabytes
+
+
+def resnet_loop_seconds() -> float:
+    import torch
+
+    from planelocalizer_training.resnet import resnet18
+
+    network, slices = resnet18(2, 9, 64).eval(), torch.rand(1, 9, 224, 224)
+    with torch.inference_mode():
+        network(slices)
+        return min(seconds(lambda: [network(slices) for _ in range(60)]) for _ in range(2))
+
+
+def rows(anatomy: str, sources: list[Case], shape: tuple[int, ...], folder: Path) -> None:
+    """The largest size has fewer cases, and no batch."""
+    is_huge = shape == SHAPES[-1]
+    cases = [resampled(case, shape) for case in sources[: 1 if is_huge else None]]
+    write_case(folder, cases[0], choose_model(anatomy).anatomy)
+    volume, batch = folder / "volume.nrrd", folder / "batch"
+    batch.mkdir()
+    for number in range(BATCH):
+        os.link(volume, batch / f"{number}.nrrd")
+    in_slicer = measured(HERE / "slicer_speed.py", folder, anatomy)[2].splitlines()[-2:]
+    for given, slicer in zip((False, True), in_slicer, strict=True):
+        landmarks = [case.labels.landmarks if given else None for case in cases]
+        calls = [
+            partial(localize, c.volume, anatomy, p) for c, p in zip(cases, landmarks, strict=True)
         ]
-        subprocess.run([sys.executable, *command], check=True, capture_output=True)
+        times = [min(seconds(call), seconds(call)) for call in calls]
+        loop = seconds(Localization(cases[0].volume, anatomy, landmarks[0]).finish)
+        took, megabytes = command(
+            anatomy, volume, *["--landmarks", folder / "landmarks.mrk.json"] * given
+        )
+        batched = "" if given or is_huge else f"{command(anatomy, batch)[0] / BATCH:.2f}"
+        cells = [anatomy, " × ".join(map(str, shape)), "given" if given else "detected"]
+        cells += [f"{value:.2f}" for value in (times[0], np.median(times), max(times), loop, took)]
+        print("|", " | ".join([*cells, f"{megabytes:.0f}", batched, slicer]), "|", flush=True)
 
 
 def main() -> None:
-    print(f"{'anatomy':14}{'voxels':18}{'library':>9}{'command':>9}")
+    print(
+        "| Anatomy | Voxels | Landmarks | Library (s) | Median (s) | Slowest (s) | Agents' loop (s) "
+        "| Cold command (s) | Its memory (MB) | Batch (s a volume) | Slicer (s) | Longest block (ms) |"
+    )
+    print("|---" * 12 + "|")
+    baselines = []
     for anatomy in shipped_anatomies():
-        source = sample(anatomy).volume
-        localize(source, anatomy)
+        sources = [simulate(anatomy, seed) for seed in SEEDS]
+        localize(sources[0].volume, anatomy)
         for shape in SHAPES:
-            grid = source.affine @ transform(np.diag(np.divide(source.voxels.shape, shape)))
-            volume = Volume(source.resample(grid, shape).astype(np.uint8), grid)
             with tempfile.TemporaryDirectory() as folder:
-                write_volume(path := Path(folder, "scan.nrrd"), volume)
-                library = median_seconds(partial(localize, volume, anatomy), 5)
-                command = median_seconds(partial(cold_command, path, anatomy), 3)
-            print(f"{anatomy:14}{' x '.join(map(str, shape)):18}{library:8.2f}s{command:8.2f}s")
+                rows(anatomy, sources, shape, Path(folder))
+        baselines.append(registration_baseline(anatomy, [resampled(c, SHAPES[1]) for c in sources]))
+    print("", *baselines, sep="\n")
+    print(f"ResNet-18, 60 passes over nine slices of 224²: {resnet_loop_seconds():.2f} s")
 
 
 if __name__ == "__main__":

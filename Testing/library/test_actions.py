@@ -4,7 +4,7 @@ from hypothesis import given
 
 from helpers import planes
 from PlaneLocalizerLib import Plane, Volume
-from PlaneLocalizerLib.actions import DEGREES_PER_MM, Schedule, Walker, act, parameters_of
+from PlaneLocalizerLib.actions import DEGREES_PER_MM, Schedule, Walker, parameters_of
 from PlaneLocalizerLib.geometry import centred_grid, grid_points
 from PlaneLocalizerLib.scan import Scan, Window
 
@@ -12,7 +12,7 @@ from PlaneLocalizerLib.scan import Scan, Window
 @given(planes)
 def test_each_action_turns_or_shifts_by_at_most_one_step(plane):
     (start,) = parameters_of([plane])
-    moved = act(start, np.arange(8), np.array(2.0))
+    moved = Schedule(first_deg=2).act(start, np.arange(8), 0)
     turns_deg = np.degrees(np.arccos(np.minimum(moved[:, :3] @ start[:3], 1)))
     np.testing.assert_allclose(np.linalg.norm(moved[:, :3], axis=1), 1)
     assert 1 < turns_deg.max() < 2.1

@@ -6,10 +6,9 @@ import SimpleITK as sitk
 from PIL import Image
 
 from helpers import assert_same_planes
-from PlaneLocalizerLib import InputError, Volume, read_result
+from PlaneLocalizerLib import InputError, read_result
 from PlaneLocalizerLib.case import read_labels, write_case
 from PlaneLocalizerLib.cli import main
-from PlaneLocalizerLib.volume_files import write_volume
 
 
 @pytest.fixture
@@ -59,16 +58,6 @@ def test_a_cases_labels_are_not_overwritten(case):
     before = (case / "TT.mrk.json").read_bytes()
     assert run(case / "volume.nrrd", out=case) == 2
     assert (case / "TT.mrk.json").read_bytes() == before
-
-
-def test_several_inputs_get_a_folder_each_and_the_highest_status(tmp_path, head):
-    (scans := tmp_path / "scans").mkdir()
-    write_volume(scans / "head.nii.gz", head.volume)
-    write_volume(scans / "blank.nrrd", Volume(np.zeros((20, 20, 20), np.uint8), np.eye(4)))
-    (scans / "broken.mha").touch()
-    assert run(scans, out=tmp_path / "out") == 3
-    statuses = {f.name: read_result(f).status for f in (tmp_path / "out").iterdir()}
-    assert statuses == {"head": "ok", "blank": "not_found"}
 
 
 def test_no_header_field_reaches_an_output(tmp_path, case, capsys):

@@ -61,15 +61,6 @@ def test_given_landmarks_decide_the_start_and_the_agents_correct_it(head, brain_
     assert_upright(result, head)
 
 
-def test_landmarks_that_contradict_the_image_are_kept_and_flagged(head):
-    points = head.labels.landmarks
-    swapped = points | {"genu": points["splenium"], "splenium": points["genu"]}
-    result = localize(head.volume, "fetal-brain", landmarks=swapped)
-    assert result.status == "uncertain"
-    assert "does not match the landmarks" in result.reasons[0]
-    np.testing.assert_array_equal(result.landmarks["genu"], points["splenium"])
-
-
 def test_a_landmark_outside_the_volume_is_named(head):
     with pytest.raises(InputError, match="'genu' lies outside"):
         localize(head.volume, "fetal-brain", head.labels.landmarks | {"genu": [900, 0, 0]})

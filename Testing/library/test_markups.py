@@ -52,3 +52,15 @@ def test_another_kind_of_file_is_refused(tmp_path):
     (tmp_path / "notes.json").write_text("{}")
     with pytest.raises(InputError, match="not a markups file"):
         read_landmarks(tmp_path / "notes.json", BRAIN)
+
+
+@pytest.mark.parametrize(("system", "sign"), [("0", -1), ("1", 1), ("RAS", -1), ("LPS", 1)])
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_an_fcsv_in_any_coordinate_system_even_from_a_spreadsheet(
+    tmp_path, system, sign, separator
+):
+    rows = [f"{n},{n},{n * n},3,0,0,0,1,1,1,0,F-{n},," for n in (1, 2, 3)]
+    text = "\r\n".join([f"\ufeff# CoordinateSystem = {system},,,", *rows, ",,,"])
+    (tmp_path / "a.FCSV").write_text(text.replace(",", separator), encoding="utf-8")
+    points = read_landmarks(tmp_path / "a.FCSV", load_anatomy("fetal-brain"))
+    assert points["splenium"].tolist() == [2 * sign, 4 * sign, 3]

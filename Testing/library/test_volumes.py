@@ -66,18 +66,6 @@ def test_a_4d_file_needs_a_frame(tmp_path):
     assert read_volume(tmp_path / "a.nii.gz", frame=1).voxels.min() == 9
 
 
-def test_what_is_no_volume_is_refused_by_name(tmp_path):
-    sitk.WriteImage(sitk.Image(64, 64, sitk.sitkUInt8), tmp_path / "flat.png")
-    (tmp_path / "empty.nrrd").touch()
-    for name, cause in {
-        "flat.png": "not a volume",
-        "empty.nrrd": "damaged",
-        "gone": "not exist",
-    }.items():
-        with pytest.raises(InputError, match=f"{name}.*{cause}"):
-            read_volume(tmp_path / name)
-
-
 def test_a_real_dicom_series_reads_as_its_nrrd_copy(real_data):
     series = read_volume(real_data / "dicom-series/23w")
     copy = read_volume(real_data / "fetal-heads/23w/volume.nrrd")

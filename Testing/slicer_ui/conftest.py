@@ -18,7 +18,7 @@ def desktop(running_desktop):
     desktop.reset_dialogs()
     desktop.panel.context.presenter.views.restore()
     desktop.scene.Clear(False)
-    desktop.panel.tabs.currentIndex = desktop.panel.scan.anatomies.currentIndex = 0
+    desktop.panel.tabs.currentIndex = desktop.panel.scan.models.anatomies.currentIndex = 0
     desktop.panel.rater.text, desktop.panel.review.review = "", None
     desktop.wait()
     return desktop

@@ -35,6 +35,7 @@ def test_one_click_sets_the_three_views_to_the_librarys_planes(
     assert all(is_shown(panel, workspace.result.planes[name]) for name in labels(desktop))
     assert all(view.node.GetSliceVisible() for view in desktop.stage.slices)
     assert head_result.caveat in panel.context.message.text
+    assert panel.planes.choices["TC"].text == f"TC\n{workspace.result.uncertainties['TC']}"
     desktop.click(panel.planes.choices["MSP"])
     assert labels(desktop) == ["TT", "TV", "MSP"]
     assert is_shown(panel, workspace.result.planes["MSP"])
@@ -116,7 +117,7 @@ def test_the_view_follows_a_plane_that_is_turned_as_the_handles_do(desktop, pane
     node.ApplyTransform(turn)
     assert workspace.edited() == ["TV"]
     assert is_shown(panel, workspace.planes()["TV"])
-    assert panel.planes.choices["TV"].text == "TV (edited)"
+    assert panel.planes.choices["TV"].text == "TV\nedited"
     desktop.click(panel.planes.reset)
     assert not workspace.edited()
     assert is_shown(panel, workspace.result.planes["TV"])
@@ -154,8 +155,8 @@ def test_each_volume_keeps_its_own_result_through_saving(
     head_planes = workspace.planes()
     panel.scan.volumes.setCurrentNode(add_volume(desktop.scene, uterus.volume, "Uterus"))
     assert not panel.context.workspace.result
-    panel.scan.anatomies.currentIndex = 1
-    panel.scan.anatomies.activated.emit(1)
+    panel.scan.models.anatomies.currentIndex = 1
+    panel.scan.models.anatomies.activated.emit(1)
     expected = {"Uterus": run().planes(), "Head": head_planes}
     desktop.stage.save_and_reopen(tmp_path / "two.mrb")
     desktop.wait()

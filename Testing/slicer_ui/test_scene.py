@@ -5,10 +5,17 @@ import vtk
 from helpers import random_plane, random_similarity
 from PlaneLocalizerLib import InputError, read_volume
 from PlaneLocalizerLib.labels import Labels
-from PlaneLocalizerLib.markups import read_plane, write_labels
+from PlaneLocalizerLib.markups import read_landmarks, read_plane, write_labels
 from PlaneLocalizerLib.pictures import reslice
-from PlaneLocalizerLib.slicer_ui.scene.markups import add_plane, placed_points, plane_of, set_plane
-from PlaneLocalizerLib.slicer_ui.scene.volumes import SWAP_LPS_RAS, volume_of
+from PlaneLocalizerLib.slicer_ui.scene.markups import (
+    add_landmarks,
+    add_plane,
+    placed_points,
+    plane_of,
+    set_plane,
+    set_points,
+)
+from PlaneLocalizerLib.slicer_ui.scene.volumes import SWAP_LPS_RAS, add_volume, volume_of
 from PlaneLocalizerLib.volume_files import write_volume
 
 
@@ -55,3 +62,43 @@ def test_a_linear_transform_is_honoured_and_a_warp_refused(desktop, node):
     parent.SetAndObserveTransformToParent(vtk.vtkThinPlateSplineTransform())
     with pytest.raises(InputError, match="non-linear"):
         volume_of(node)
+
+
+@pytest.mark.parametrize("system", ["LPS", "RAS"])
+def test_an_fcsv_that_slicer_writes_gives_the_same_points(
+    desktop, head, brain_model, tmp_path, system
+):
+    node = add_landmarks(desktop.scene, "Points", brain_model.anatomy)
+    set_points(node, head.labels.landmarks)
+    storage = desktop.scene.AddNewNodeByClass("vtkMRMLMarkupsFiducialStorageNode")
+    storage.SetFileName(str(tmp_path / "points.fcsv"))
+    storage.SetCoordinateSystem(storage.GetCoordinateSystemTypeFromString(system))
+    storage.WriteData(node)
+    points = read_landmarks(tmp_path / "points.fcsv", brain_model.anatomy)
+    np.testing.assert_allclose(list(points.values()), head.labels.points, atol=1e-3)
+    node.UnsetNthControlPointPosition(1)
+    storage.WriteData(node)
+    with pytest.raises(InputError, match="'splenium' is missing or not placed"):
+        read_landmarks(tmp_path / "points.fcsv", brain_model.anatomy)
+
+
+def test_of_a_sequence_the_shown_frame_is_taken(desktop, node, uterus):
+    scene, sequences = desktop.scene, desktop.stage.logics["Sequences"]
+    sequence = scene.AddNewNodeByClass("vtkMRMLSequenceNode")
+    for time, frame in enumerate([node, add_volume(scene, uterus.volume, "Later")]):
+        sequence.SetDataNodeAtValue(frame, str(time))
+    browser = scene.AddNewNodeByClass("vtkMRMLSequenceBrowserNode")
+    browser.SetAndObserveMasterSequenceNodeID(sequence.GetID())
+    browser.SetSelectedItemNumber(1)
+    sequences.UpdateProxyNodesFromSequences(browser)
+    assert volume_of(browser.GetProxyNode(sequence)).voxels.sum() == uterus.volume.voxels.sum()
+
+
+def test_landmarks_under_a_transform_are_taken_where_they_are_shown(desktop, head, brain_model):
+    node = add_landmarks(desktop.scene, "Points", brain_model.anatomy)
+    set_points(node, head.labels.landmarks)
+    shift, parent = vtk.vtkTransform(), desktop.scene.AddNewNodeByClass("vtkMRMLTransformNode")
+    shift.Translate(1, 2, 3)
+    parent.SetMatrixTransformToParent(shift.GetMatrix())
+    node.SetAndObserveTransformNodeID(parent.GetID())
+    np.testing.assert_allclose(list(placed_points(node).values()), head.labels.points + [-1, -2, 3])

@@ -141,6 +141,7 @@ class Stage:
             "Colors": slicer.vtkMRMLColorLogic(),
             "Volumes": slicer.vtkSlicerVolumesLogic(),
             "Markups": slicer.vtkSlicerMarkupsLogic(),
+            "Sequences": slicer.vtkSlicerSequencesLogic(),
         }
         for name, logic in self.logics.items():
             logic.SetMRMLApplicationLogic(self.application)

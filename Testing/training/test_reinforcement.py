@@ -5,6 +5,7 @@ from hypothesis import given
 
 from helpers import generators, random_plane
 from planelocalizer_training.agent_training import double_q_value
+from planelocalizer_training.cells import FixedDesign
 from planelocalizer_training.environment import distance_deg, rewards
 from planelocalizer_training.genotype import CellPair, Genotype, read_genotype
 from planelocalizer_training.operations import OPERATIONS
@@ -12,7 +13,9 @@ from planelocalizer_training.q_network import Collaboration, QNetwork
 from planelocalizer_training.recipe import RECIPES, AgentSettings
 from planelocalizer_training.replay import Episodes, Replay
 from PlaneLocalizerLib import InputError
-from PlaneLocalizerLib.actions import Schedule, act, parameters_of
+from PlaneLocalizerLib.actions import Schedule, parameters_of
+
+COMPACT = RECIPES / "genotypes" / "compact.json"
 
 
 @given(generators)
@@ -20,11 +23,11 @@ def test_the_best_rewarded_actions_lead_to_the_target_within_the_schedule(rng):
     truth = parameters_of([random_plane(rng)])[None]
     planes = truth + rng.uniform(-1, 1, 4) * [0.2, 0.2, 0.2, 4]
     planes[..., :3] /= np.linalg.norm(planes[..., :3])
-    for step in Schedule().step_deg(np.arange(Schedule().steps)):
-        size = np.array([step])
-        gains = rewards(planes, truth, size, "gain")
-        assert np.all(np.sign(gains) * rewards(planes, truth, size, "sign") >= 0)
-        planes = act(planes, gains.argmax(axis=2), size[:, None])
+    for step in np.arange(Schedule().steps)[:, None]:
+        gains = rewards(planes, truth, step, AgentSettings())
+        signs = rewards(planes, truth, step, AgentSettings(reward="sign"))
+        assert np.all(np.sign(gains) * signs >= 0)
+        planes = Schedule().act(planes, gains.argmax(axis=2), step[:, None])
     assert distance_deg(planes, truth) < 1
 
 
@@ -55,15 +58,18 @@ def test_large_errors_are_replayed_more_and_weighted_less():
     numbers, batch = replay.sample(np.random.default_rng(0), 4000, correction=1)
     assert np.mean(numbers == 0) == pytest.approx(1.05 / 1.2, abs=0.02)
     assert batch.weights[numbers == 0].sum() / batch.weights.sum() == pytest.approx(0.25, abs=0.04)
+    numbers, batch = replay.sample(np.random.default_rng(0), 4000, correction=1, uniform=True)
+    assert np.mean(numbers == 0) == pytest.approx(0.25, abs=0.03)
+    assert np.all(batch.weights == 1)
 
 
 @pytest.mark.parametrize(("changed", "watched"), [(0, 2), (2, 0)])
 def test_calibration_runs_both_ways_across_the_agents(changed, watched):
     torch.manual_seed(0)
-    module = Collaboration(read_genotype(RECIPES / "compact.json"), hidden=16)
-    values = [torch.zeros(1, 8, requires_grad=True) for _ in range(3)]
+    module = Collaboration(FixedDesign(read_genotype(COMPACT)), hidden=16)
+    values = torch.zeros(1, 3, 8, requires_grad=True)
     module(values)[0, watched].sum().backward()
-    assert values[changed].grad.abs().max() > 0
+    assert values.grad[0, changed].abs().max() > 0
 
 
 def test_a_genotype_of_the_papers_size_builds_with_every_operation():
@@ -77,13 +83,11 @@ def test_a_genotype_of_the_papers_size_builds_with_every_operation():
     settings = AgentSettings(
         width=2, stem_reductions=1, shared_cells="NNRNRNRN", branch_cells="NRNN"
     )
-    network = QNetwork(genotype, settings, agents=3)
+    network = QNetwork(FixedDesign(genotype), settings, agents=3)
     assert network(torch.rand(2, 9, 64, 64), torch.rand(2, 37)).shape == (2, 3, 8)
 
 
 def test_a_genotypes_unknown_operation_is_named(tmp_path):
-    (tmp_path / "g.json").write_text(
-        (RECIPES / "compact.json").read_text().replace("conv_3x3", "conv_9x9")
-    )
+    (tmp_path / "g.json").write_text(COMPACT.read_text().replace("conv_3x3", "conv_9x9"))
     with pytest.raises(InputError, match="conv_9x9"):
         read_genotype(tmp_path / "g.json")

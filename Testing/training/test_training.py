@@ -77,6 +77,8 @@ def test_an_optimization_learns_and_resumes_from_its_checkpoint(tmp_path):
     [
         ("stepz = 3", "Unknown recipe key 'agents.stepz'"),
         ("steps = 'many'", "'agents.steps' must be"),
+        ("reward = 'sing'", "'agents.reward' must be 'gain' or 'sign'"),
+        ("shape = [1, '64']", "'agents.shape' must be a list of numbers"),
     ],
 )
 def test_a_wrong_recipe_key_is_named(tmp_path, line, message):

@@ -18,7 +18,7 @@ from PlaneLocalizerLib.case import Case, read_case
 from PlaneLocalizerLib.json_files import read_versioned, write_versioned
 from PlaneLocalizerLib.labels import Labels
 from PlaneLocalizerLib.scan import Scan
-from PlaneLocalizerLib.simulation import simulate
+from PlaneLocalizerLib.simulation import SIMULATORS, simulate
 from PlaneLocalizerLib.volume import Volume
 
 from .distributed import processes, rank, wait_for_all
@@ -27,7 +27,7 @@ from .remix import remix
 from .texture import with_texture
 from .workers import Workers
 
-SEED_WORDS = {"train": 1, "remixed": 2, "validation": 3, "test": 4}
+SEED_WORDS = {"train": 1, "remixed": 2, "validation": 3, "test": 4, "strangers": 5}
 """Second words of the seeds, which keep training cases apart from those of `simulate --seed`."""
 
 
@@ -57,6 +57,11 @@ class Cache:
         key = [self.seed, split, self.data.wild_share, self.data.textured_share, _digest(textures)]
         makers = [partial(self._simulate, split, textures, number) for number in range(count)]
         return self._made([self._place("simulated", key, n) for n in range(count)], makers)
+
+    def strangers(self) -> list[Path]:
+        numbers = range(self.data.strangers)
+        makers = [partial(self._stranger, number) for number in numbers]
+        return self._made([self._place("strangers", self.seed, n) for n in numbers], makers)
 
     def real(self, folders: Sequence[Path]) -> list[Path]:
         digests = [_digest(sorted([*f.glob("volume.*"), *f.glob("*.mrk.json")])) for f in folders]
@@ -90,6 +95,12 @@ class Cache:
             texture = textures[number % len(textures)]
             return replace(case, volume=with_texture(rng, case.volume, texture))
         return case
+
+    def _stranger(self, number: int) -> Case:
+        rng = np.random.default_rng([self.seed, SEED_WORDS["strangers"], number])
+        others = [name for name in SIMULATORS if name != self.anatomy.name]
+        count = min(self.data.voxels_per_radius)
+        return simulate(others[number % len(others)], rng, lambda p: p.radii_mm.max() / count)
 
     def _read(self, folder: Path) -> Case:
         case = read_case(folder, self.anatomy)

@@ -1,17 +1,24 @@
-"""The commands that need the extra "train". Each returns its exit status."""
+"""The commands that need the extra "train". Each returns its exit status.
 
+They import what they need late: torch takes seconds, and several do without it.
+"""
+
+import sys
+import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
-from PlaneLocalizerLib.case import Listing, case_folders, read_listings
+from PlaneLocalizerLib.anatomy import load_anatomy
+from PlaneLocalizerLib.case import Case, Listing, case_folders, list_case, write_case
+from PlaneLocalizerLib.commands import BAD_INPUT
 from PlaneLocalizerLib.errors import InputError
 from PlaneLocalizerLib.json_files import write_versioned
-from PlaneLocalizerLib.model import choose_model
-
-from .evaluation import by_group, measure, report, summarize, trials
+from PlaneLocalizerLib.model import choose_model, load_model
+from PlaneLocalizerLib.reading import read_volume
+from PlaneLocalizerLib.resources import shipped_anatomies
 
 
 def run_evaluate(
@@ -23,21 +30,12 @@ def run_evaluate(
     landmark_noise: float | None,
     seed: int,
 ) -> int:
+    from .evaluation import evaluate, report
+
     if landmark_noise is not None and not landmark_noise >= 0:
         raise InputError("--landmark-noise must be 0 or more.")
-    chosen, folders = choose_model(anatomy, model), case_folders(data)
-    listings = read_listings(data)
-    turns, noise = np.random.default_rng(seed).spawn(2)
-    runs = trials(folders, chosen.anatomy, orientations, turns)
-    rows = [
-        {
-            "case": name,
-            "group": listings.get(name, Listing()).group,
-            **measure(chosen, case, noise, landmark_noise)[1],
-        }
-        for name, case in tqdm(runs, "runs", len(folders) * (orientations or 1), disable=None)
-    ]
-    summary = summarize(rows, chosen.anatomy) | {"groups": by_group(rows, chosen.anatomy)}
+    chosen = choose_model(anatomy, model)
+    summary, rows = evaluate(chosen, case_folders(data), orientations, landmark_noise, seed)
     print(report(summary))
     if out is not None:
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -45,15 +43,67 @@ def run_evaluate(
     return 0
 
 
-# The commands below import torch late: it takes seconds, and `evaluate` does without it.
+def run_calibrate(model: Path, data: Path | None, folds: list[Path], count: int) -> int:
+    from .calibration import calibrate
+
+    real = [] if data is None else case_folders(data)
+    calibrated = calibrate(load_model(model), real, folds, count)
+    calibrated.save()
+    print(f"{model / 'model.json'} now has {asdict(calibrated.thresholds)}")
+    return 0
+
+
+def run_check_data(data: Path, anatomy: str | None, model: Path | None, out: Path | None) -> int:
+    from .data_check import DataCheck
+
+    if model is None and anatomy is not None and anatomy not in shipped_anatomies():
+        check = DataCheck(data, load_anatomy(anatomy), None)
+    else:
+        chosen = choose_model(anatomy, model)
+        check = DataCheck(data, chosen.anatomy, chosen.atlas)
+    check.run(out or data)
+    for case, problem in sorted(check.problems):
+        print(f"{case}: {problem}")
+    sheet = (out or data) / "contact-sheet.png"
+    print(f"{len(check.cases)} cases, {len(check.problems)} problems. Look through {sheet}")
+    return BAD_INPUT if check.problems else 0
+
+
+def run_import_uterus(source: Path, out: Path, spacing: list[float] | None) -> int:
+    from .uterus_masks import labels_from_mask, mask_pairs
+
+    pairs, failures = mask_pairs(source), 0
+    for name, (path, mask) in tqdm(pairs.items(), "cases", disable=None):
+        if (out / name / "landmarks.mrk.json").exists():
+            continue  # It may have been corrected since.
+        try:
+            if mask is None:
+                raise InputError("It has no mask of the same name.")
+            volume = read_volume(path, spacing)
+            labels = labels_from_mask(volume, read_volume(mask))
+            write_case(out / name, Case(volume, labels), load_anatomy("uterus"))
+            list_case(out / name, Listing())
+        except InputError as error:
+            tqdm.write(f"planelocalizer: {name}: {error}", sys.stderr)
+            failures += 1
+    print(f"{len(pairs) - failures} of {len(pairs)} volumes are cases in {out}")
+    return BAD_INPUT if failures else 0
 
 
 def run_train(**options: Any) -> int:
-    from .distributed import joined
+    from .distributed import joined, rank
+    from .evaluation import compare
     from .training import Training
 
     with joined():
-        folder = Training.from_recipe(**options).run()
+        training = Training.from_recipe(**options)
+        folder = training.run()
+        if rank() > 0:
+            return 0
+    if training.test_cases:
+        print(compare(training.start, folder, training.test_cases))
+    elif training.recipe.data.held_out_share:
+        print("\nNo patient could be held out, so the model's errors are not measured.")
     print(f"\nThe model is in {folder}")
     return 0
 
@@ -74,6 +124,28 @@ def run_study(methods: list[str], **options: Any) -> int:
     from .training import Training
 
     with joined():
-        study(Training.from_recipe(**options, set_aside=(0.1, 0.2)), methods)
+        study(Training.from_recipe(**options, set_aside=(0.1, 0.2), keeps_design=False), methods)
     print(f"\nThe tables and figures are in {options['out'] / 'report'}")
     return 0
+
+
+def run_one_shot(
+    anatomy: str | None,
+    model: Path | None,
+    exemplar: Path,
+    unlabelled: Path,
+    out: Path,
+    **settings: Any,
+) -> int:
+    began = time.monotonic()
+    from .one_shot import Settings, one_shot
+
+    rows = one_shot(
+        choose_model(anatomy, model), exemplar, unlabelled, out, Settings(**settings), began
+    )
+    failed = [row for row in rows if not row["case"]]
+    for row in failed:
+        print(f"planelocalizer: {row['note']}", file=sys.stderr)
+    print(f"\n{len(rows) - len(failed)} cases are in {out / 'cases'}, the model in {out / 'model'}")
+    print(f"Review them in the order of {out / 'review.csv'}: the doubtful ones come first.")
+    return BAD_INPUT if failed else 0

@@ -10,6 +10,9 @@ from PlaneLocalizerLib.scan import Window
 
 from .layers import fast_precision, standardized
 
+POSE_OUTPUTS = 5
+"""The head's first channels. The rest vote for the landmarks."""
+
 
 def _convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
     return nn.Sequential(
@@ -32,7 +35,10 @@ class Detector(nn.Module):
     def __init__(self, atlas: Atlas, window: Window, width: int, aligned: bool) -> None:
         super().__init__()
         self.aligned, self.size_mm = aligned, atlas.anatomy.size_mm
-        landmarks = torch.tensor(atlas.labels.points, dtype=torch.float32)
+        self.reach_mm = self.size_mm / 5
+        landmarks = torch.tensor(
+            atlas.labels.points - [*atlas.asymmetry.values()], dtype=torch.float32
+        )
         self.register_buffer(
             "cells", torch.tensor(cell_points(window)).flatten(1), persistent=False
         )
@@ -47,13 +53,24 @@ class Detector(nn.Module):
         self.middle_up = _convolution(middle, middle)
         self.from_middle = nn.Conv3d(middle, near, 1)
         self.near_up = _convolution(near, near)
-        self.head = nn.Conv1d(near, 5 + 4 * len(landmarks), 1)
+        self.head = nn.Conv1d(near, POSE_OUTPUTS + 4 * len(landmarks), 1)
         self.beam = nn.Linear(far, 3)
         nn.init.zeros_(self.head.weight)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         """For each cell: atlas coordinates, the logit of lying in the organ, and the expected
         error. Then the landmarks and the beam's direction, in the window's coordinates."""
+        near, far = self.features(images)
+        answers, reach = self.head(near), self.reach_mm
+        coordinates = (
+            self.cells + answers[:, :3] * reach if self.aligned else answers[:, :3] * 3 * reach
+        )
+        error_mm = functional.softplus(answers[:, 4]) * reach + 0.2
+        landmarks = self.landmarks(answers[:, POSE_OUTPUTS:])
+        return coordinates, answers[:, 3], error_mm, landmarks, self.beam(far)
+
+    def features(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """Of every cell, and of the whole window."""
         # In bfloat16, oneDNN gives wrong gradients on a map that is smaller than the kernel.
         with fast_precision(images, self.training and min(images.shape[2:]) > 32):
             near = self.stem(standardized(images))
@@ -65,20 +82,11 @@ class Detector(nn.Module):
             middle = middle + self.middle_up(middle)
             up = functional.interpolate(self.from_middle(middle), near.shape[2:], mode="trilinear")
             near = up + self.near_up(near + up)
-        answers = self.head(near.float().flatten(2))
-        reach = self.size_mm / 5
-        coordinates = (
-            self.cells + answers[:, :3] * reach if self.aligned else answers[:, :3] * 3 * reach
-        )
-        votes = answers[:, 5:].unflatten(1, (-1, 4))
+        return near.float().flatten(2), far.float().mean((2, 3, 4))
+
+    def landmarks(self, votes: Tensor) -> Tensor:
+        """Each cell votes for each landmark with an offset and a place in its heat map."""
+        votes, reach = votes.unflatten(1, (-1, 4)), self.reach_mm
         closeness = -((self.cells - self.typical_landmarks) ** 2).sum(1) / (2 * (1.5 * reach) ** 2)
         attention = (votes[:, :, 3] + closeness).softmax(-1)[:, :, None]
-        landmarks = (attention * (self.cells + votes[:, :, :3] * reach)).sum(-1)
-        error_mm = functional.softplus(answers[:, 4]) * reach + 0.2
-        return (
-            coordinates,
-            answers[:, 3],
-            error_mm,
-            landmarks,
-            self.beam(far.float().mean((2, 3, 4))),
-        )
+        return (attention * (self.cells + votes[:, :, :3] * reach)).sum(-1)

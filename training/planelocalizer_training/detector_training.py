@@ -11,9 +11,11 @@ from torch.nn import functional
 
 from PlaneLocalizerLib.atlas import Atlas
 from PlaneLocalizerLib.geometry import Array, transform, unit
+from PlaneLocalizerLib.scan import Scan
 from PlaneLocalizerLib.simulation.noise import smooth_noise
 
 from .augmentation import Look
+from .cache import load
 from .detector import Detector
 from .optimization import Optimization, Run
 from .pool import Example, Pool, jitter
@@ -21,6 +23,8 @@ from .recipe import DetectorSettings
 
 EMPTY_SHARE = 0.03
 """The share of samples that show only random texture."""
+STRANGER_SHARE = 0.25
+"""The share of the views astray that show another anatomy."""
 USES = 2
 """Reslicing costs as much as learning, so each view is used twice, in different reflections."""
 
@@ -43,9 +47,12 @@ def train_detector(detector: Detector, pool: Pool, settings: DetectorSettings, r
             example = pool.draw(rng)
             view = _draw_view(rng, example, detector, settings.misalignment)
             is_astray = bool(settings.astray_share) and rng.random() < settings.astray_share
-            if is_astray:
+            scan = example.scan
+            if is_astray and pool.strangers and rng.random() < STRANGER_SHARE:
+                scan, view = _stranger(rng, pool)
+            elif is_astray:
                 view = _astray(rng, example, view, pool.atlas)
-            views.append(_View(example, view, example.scan.look(window, view), is_astray))
+            views.append(_View(example, view, scan.look(window, view), is_astray))
         chosen = [views[-1 - n] for n in range(batch // USES)]
         chosen += [views[n] for n in rng.integers(len(views), size=batch - len(chosen))]
         samples = [_sample(rng, view, pool, detector.aligned) for view in chosen]
@@ -88,6 +95,14 @@ def _astray(rng: np.random.Generator, example: Example, view: Array, atlas: Atla
         turned = view @ transform(Rotation.from_rotvec(axis * angle_deg, degrees=True).as_matrix())
         if atlas.turn_deg(example.frame, turned) > 55:
             return turned
+
+
+def _stranger(rng: np.random.Generator, pool: Pool) -> tuple[Scan, Array]:
+    case, size = load(pool.strangers[rng.integers(len(pool.strangers))]), pool.atlas.anatomy.size_mm
+    scan = Scan(case.volume)
+    zoom = scan.echo_spread[1] * rng.uniform(0.4, 1.1) / size
+    view = transform(Rotation.random(rng=rng).as_matrix() * zoom, case.labels.center)
+    return scan, view @ jitter(rng, 0, size * rng.uniform(0, 0.4), 0)
 
 
 def _sample(rng: np.random.Generator, seen: _View, pool: Pool, aligned: bool) -> list[Array]:

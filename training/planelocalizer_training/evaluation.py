@@ -1,19 +1,24 @@
 """Runs a model on labelled cases and sums up its errors."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
+from tqdm import tqdm
 
-from PlaneLocalizerLib import Result, localize
+from PlaneLocalizerLib import Result, load_model, localize
 from PlaneLocalizerLib.anatomy import Anatomy
-from PlaneLocalizerLib.case import Case, read_case
+from PlaneLocalizerLib.case import Case, Listing, read_case, read_listings
 from PlaneLocalizerLib.geometry import apply, transform
 from PlaneLocalizerLib.model import Model
+from PlaneLocalizerLib.threads import limit_threads
 from PlaneLocalizerLib.volume import Volume
+from PlaneLocalizerLib.workers import side_by_side, usable_cores
 
 from .metrics import case_errors
 
@@ -33,16 +38,55 @@ def reoriented(rng: np.random.Generator, case: Case, mirrored: bool) -> Case:
     return Case(Volume(voxels, grid), moved.labels, moved.beam)
 
 
-def trials(
-    folders: Iterable[Path], anatomy: Anatomy, orientations: int, rng: np.random.Generator
-) -> Iterator[tuple[str, Case]]:
-    """Each case as it is, or in random orientations, of which every second is mirrored."""
-    for folder in folders:
-        case = read_case(folder, anatomy)
-        if not orientations:
-            yield folder.name, case
-        for number in range(orientations):
-            yield folder.name, reoriented(rng, case, bool(anatomy.mirrors) and number % 2 == 1)
+def evaluate(
+    model: Model,
+    folders: Sequence[Path],
+    orientations: int = 0,
+    landmark_noise_mm: float | None = None,
+    seed: int = 0,
+) -> tuple[dict[str, Any], list[Row]]:
+    """The summary, and a row for each run: each case as it is, or in random orientations."""
+    listings = read_listings(folders[0].parent)
+    jobs = [
+        partial(_run, model.folder, folder, turn, landmark_noise_mm, [seed, number, turn or 0])
+        for number, folder in enumerate(folders)
+        for turn in (range(orientations) if orientations else [None])
+    ]
+    runs = tqdm(side_by_side(jobs, usable_cores(), limit_threads), "runs", len(jobs), disable=None)
+    rows = [{"group": listings.get(row["case"], Listing()).group, **row} for row in runs]
+    return summarize(rows, model.anatomy) | {"groups": by_group(rows, model.anatomy)}, rows
+
+
+def _run(
+    folder: Path, path: Path, turn: int | None, landmark_noise_mm: float | None, seed: list[int]
+) -> Row:
+    model, rng = load_model(folder), np.random.default_rng(seed)
+    case = read_case(path, model.anatomy)
+    if turn is not None:
+        case = reoriented(rng, case, bool(model.anatomy.mirrors) and turn % 2 == 1)
+    return {"case": path.name, **measure(model, case, rng, landmark_noise_mm)[1]}
+
+
+def compare(before: Path | None, after: Path, held_out: Sequence[Path]) -> str:
+    """Measure both models on held-out cases, and note the outcome in the second's model.json."""
+    models = {"before": before, "after": after}
+    summaries = {
+        k: evaluate(load_model(f), held_out)[0] for k, f in models.items() if f is not None
+    }
+    model = load_model(after)
+    replace(model, provenance=model.provenance | {"errors": {"held_out": summaries}}).save()
+    lines = [f"\nMean errors on {len(held_out)} held-out cases, which no training saw:"]
+    lines += [f"{name:8}{headline(summary)}" for name, summary in summaries.items()]
+    return "\n".join(lines)
+
+
+def headline(summary: dict[str, Any]) -> str:
+    line = ", ".join(f"{count} {status}" for status, count in summary["statuses"].items())
+    if "planes" not in summary:
+        return line
+    angle, distance = (summary["planes"]["mean"][k]["mean"] for k in ("angle_deg", "distance_mm"))
+    landmarks = np.mean([each["mean"] for each in summary["landmarks_mm"].values()])
+    return f"{angle:6.2f} deg{distance:6.2f} mm, landmarks{landmarks:6.2f} mm ({line})"
 
 
 def measure(
@@ -102,11 +146,7 @@ def report(summary: dict[str, Any]) -> str:
                     f"{group:12}{metric:18}" + "".join(f"{v:8.2f}" for v in values.values())
                 )
     for name, group in summary.get("groups", {}).items():
-        line = f"{name:12}{group['runs']:4} runs"
-        if "planes" in group:
-            errors = group["planes"]["mean"]
-            line += f"{errors['angle_deg']['mean']:7.2f} deg{errors['distance_mm']['mean']:6.2f} mm"
-        lines.append(line)
+        lines.append(f"{name:12}{headline(group)}")
     return "\n".join(lines)
 
 

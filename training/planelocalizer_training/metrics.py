@@ -46,14 +46,21 @@ def case_errors(result: Result, case: Case, anatomy: Anatomy) -> dict[str, dict[
             "start_angle_deg": start.angle_deg(truth),
             "start_distance_mm": abs(start.height_mm(truth.center)),
         }
+    errors["landmarks"] = landmark_errors(result.landmarks, case.labels.landmarks, anatomy)
+    return errors
 
-    def apart(found: str, true: str) -> float:
-        return float(np.linalg.norm(result.landmarks[found] - case.labels.landmarks[true]))
 
-    errors["landmarks"] = {name: apart(name, name) for name in anatomy.landmarks}
+def landmark_errors(
+    found: dict[str, Array], truth: dict[str, Array], anatomy: Anatomy
+) -> dict[str, float]:
+    """In millimetres. The two of a pair are matched in whichever order fits better."""
+
+    def apart(ours: str, true: str) -> float:
+        return float(np.linalg.norm(found[ours] - truth[true]))
+
+    errors = {name: apart(name, name) for name in anatomy.landmarks}
     for first, second in anatomy.pairs:
-        if apart(first, second) + apart(second, first) < apart(first, first) + apart(
-            second, second
-        ):
-            errors["landmarks"] |= {first: apart(second, first), second: apart(first, second)}
+        crossed = {first: apart(second, first), second: apart(first, second)}
+        if sum(crossed.values()) < errors[first] + errors[second]:
+            errors |= crossed
     return errors

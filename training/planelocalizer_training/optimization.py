@@ -35,7 +35,7 @@ class Run:
 
 
 class Optimization:
-    """It resumes from the run's checkpoint. Under torchrun, it averages all processes' gradients."""
+    """It resumes from the run's checkpoint. Under torchrun, gradients are averaged."""
 
     def __init__(
         self,

@@ -24,9 +24,14 @@ class Example:
 
 
 class Pool:
-    def __init__(self, atlas: Atlas, groups: Sequence[tuple[Sequence[Path], float]]) -> None:
+    def __init__(
+        self,
+        atlas: Atlas,
+        groups: Sequence[tuple[Sequence[Path], float]],
+        strangers: Sequence[Path] = (),
+    ) -> None:
         """Each group is some cached cases and their share of the samples."""
-        self.atlas = atlas
+        self.atlas, self.strangers = atlas, strangers
         self._groups = [(paths, share) for paths, share in groups if paths and share > 0]
         self._examples: dict[Path, Example] = {}
 

@@ -9,6 +9,7 @@ from PlaneLocalizerLib.actions import Schedule
 from PlaneLocalizerLib.anatomy import Anatomy
 from PlaneLocalizerLib.errors import InputError
 from PlaneLocalizerLib.json_files import reading
+from PlaneLocalizerLib.model import Model
 from PlaneLocalizerLib.scan import Window
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -24,12 +25,17 @@ class DataSettings:
     """The share of them whose look is randomized past what is realistic."""
     textured_share: float = 0.0
     """The share of them that borrows the texture of the scans of --textures."""
+    strangers: int = 0
+    """Simulated cases of the other anatomies, which the fine detector learns to disown."""
     remixed: int = 0
     """The number of remixes made from the cases of --data."""
     real_share: float = 0.5
     """The share of the samples, and of the atlas, that comes from real cases and their remixes."""
     unmixed_share: float = 0.15
     """The share of those samples that shows a real case as it is."""
+    held_out_share: float = 0.0
+    """The share of the patients that `train` keeps back and reports its errors on, unless
+    cases.csv names a test split."""
     validation: int = 32
     """Further simulated cases to validate on, where no real ones are set aside for it."""
     test: int = 100
@@ -139,7 +145,10 @@ class SearchSettings:
 
 @dataclass(frozen=True)
 class Recipe:
-    """A file may start with `extends = "OTHER"`, and then only lists how it differs from that."""
+    """A file may start with `extends = "OTHER"`, and then only lists how it differs from that.
+
+    `extends = "model"` stands for the recipe of the model that --from names.
+    """
 
     anatomy: str
     seed: int = 0
@@ -170,14 +179,23 @@ def read_table(path: Path) -> dict[str, Any]:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
 
 
-def read_recipe(path: Path, extended_by: tuple[Path, ...] = ()) -> Recipe:
+def read_recipe(
+    path: Path, start: Model | None = None, extended_by: tuple[Path, ...] = ()
+) -> Recipe:
     if path.resolve() in extended_by:
         raise InputError(f"The recipe {path} extends itself.")
     table = read_table(path)
-    if "extends" in table:
-        other = recipe_file(str(table.pop("extends")), path.parent)
-        return changed(read_recipe(other, (*extended_by, path.resolve())), table)
-    recipe = changed(Recipe(anatomy=""), table)
+    base, other = Recipe(anatomy=""), table.pop("extends", None)
+    if other == "model":
+        if start is None:
+            raise InputError(f"The recipe {path.stem} needs a model to start from: give --from.")
+        base = changed(base, start.provenance["recipe"])
+    elif other is not None:
+        other = recipe_file(str(other), path.parent)
+        base = read_recipe(other, start, (*extended_by, path.resolve()))
+    recipe = changed(base, table)
+    if (path.parent / recipe.anatomy).is_file():
+        recipe = replace(recipe, anatomy=str(path.parent / recipe.anatomy))
     if not recipe.anatomy:
         raise InputError(f"The recipe {path} lacks the key 'anatomy'.")
     return recipe

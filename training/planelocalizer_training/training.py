@@ -12,10 +12,11 @@ from torch import nn
 
 from PlaneLocalizerLib.anatomy import Anatomy, load_anatomy
 from PlaneLocalizerLib.atlas import Atlas, mean_labels
+from PlaneLocalizerLib.confidence import Thresholds
 from PlaneLocalizerLib.errors import InputError
 from PlaneLocalizerLib.json_files import read_versioned, write_versioned
-from PlaneLocalizerLib.model import NETWORKS, Model, choose_model, load_model
-from PlaneLocalizerLib.resources import shipped_anatomies
+from PlaneLocalizerLib.model import NETWORKS, Model, choose_model, load_model, model_named
+from PlaneLocalizerLib.simulation import SIMULATORS
 
 from .agent_training import train_agents
 from .atlas_building import build_atlas
@@ -28,22 +29,20 @@ from .export import export, load_weights
 from .genotype import Genotype, random_genotype, read_genotype
 from .optimization import Run
 from .pool import Pool
+from .provenance import caveat_for
 from .q_network import agents_network, example_state
 from .recipe import RECIPES, Recipe, read_recipe, recipe_file
 from .search import search
 from .splits import split_cases
 from .workers import Workers
 
-SIMULATED_CAVEAT = "This model has seen only simulated scans."
 
-
-def genotype_of(recipe: Recipe, folder: Path = RECIPES) -> Genotype | None:
+def genotype_of(recipe: Recipe, anatomy: Anatomy, folder: Path = RECIPES) -> Genotype | None:
     """The recipe's, or None where it has to be searched for."""
     if recipe.genotype == "search":
         return None
     if recipe.genotype == "random":
-        agents = len(load_anatomy(recipe.anatomy).agents)
-        return random_genotype(np.random.default_rng(recipe.seed), agents)
+        return random_genotype(np.random.default_rng(recipe.seed), len(anatomy.agents))
     beside = folder / recipe.genotype
     return read_genotype(beside if beside.exists() else RECIPES / recipe.genotype)
 
@@ -51,6 +50,7 @@ def genotype_of(recipe: Recipe, folder: Path = RECIPES) -> Genotype | None:
 @dataclass(frozen=True)
 class Training:
     recipe: Recipe
+    anatomy: Anatomy
     genotype: Genotype | None
     out: Path
     cache: Path
@@ -75,33 +75,48 @@ class Training:
         cache: Path | None = None,
         device: str | None = None,
         textures: Sequence[Path] = (),
-        set_aside: tuple[float, float] = (0, 0),
+        set_aside: tuple[float, float] | None = None,
+        keeps_design: bool = True,
     ) -> "Training":
-        """`set_aside` has the shares of patients for validation and test, where none are named."""
+        """`set_aside` has the shares of patients for validation and test, where none are named.
+
+        With `keeps_design`, the genotype is that of the `start` model, whose weights need it.
+        """
         path = recipe_file(recipe)
-        settings = read_recipe(path)
+        model = None if start is None else model_named(start)
+        settings = read_recipe(path, model)
         if device == "cuda" and not torch.cuda.is_available():
             raise InputError("--device cuda was asked for, but torch finds no CUDA device.")
-        if start is not None:
-            shipped = choose_model(start) if start in shipped_anatomies() else start
-            start = choose_model(settings.anatomy, shipped).folder
+        anatomy = load_anatomy(settings.anatomy) if model is None else model.anatomy
+        if model is not None and settings.anatomy != anatomy.name:
+            choose_model(settings.anatomy, model)
+        if anatomy.name not in SIMULATORS:
+            settings = replace(settings, data=replace(settings.data, simulated=0))
+        set_aside = set_aside or (0, settings.data.held_out_share)
         splits = {} if data is None else split_cases(data, settings.seed, *set_aside)
+        if settings.data.held_out_share and not splits:
+            raise InputError(f"The recipe {path.stem} needs your cases: give --data.")
+        if genotype is not None:
+            design = read_genotype(genotype)
+        elif model is not None and keeps_design:
+            design = Genotype.from_json(
+                model.provenance["genotype"] | {"search": model.provenance["search"]}
+            )
+        else:
+            design = genotype_of(settings, anatomy, path.parent)
         return cls(
-            recipe=settings,
-            genotype=read_genotype(genotype) if genotype else genotype_of(settings, path.parent),
+            recipe=replace(settings, anatomy=anatomy.name),
+            anatomy=anatomy,
+            genotype=design,
             out=out,
             cache=cache or out / "cache",
             cases=splits.get("train", ()),
             validation_cases=splits.get("validation", ()),
             test_cases=splits.get("test", ()),
-            start=start,
+            start=None if model is None else model.folder,
             device=device or ("cuda" if torch.cuda.is_available() else "cpu"),
             textures=textures,
         )
-
-    @property
-    def anatomy(self) -> Anatomy:
-        return load_anatomy(self.recipe.anatomy)
 
     def run(self) -> Path:
         """Train, or go on from the checkpoints in `out`, and return the model's folder."""
@@ -137,6 +152,7 @@ class Training:
         """Checkpoints of other settings must not be taken for this run's."""
         settings = {
             "recipe": asdict(self.recipe),
+            "anatomy": self.anatomy.to_json(),
             "genotype": self.genotype and self.genotype.to_json(),
             "cases": [case.name for case in self.cases],
             "textures": [path.name for path in self.textures],
@@ -174,9 +190,8 @@ class Training:
         atlas = atlas or self._atlas([(simulated[:300], 1 - real_share), (real, real_share)])
         remixed = cache.remixed(real, atlas)
         unmixed = real_share * (data.unmixed_share if remixed else 1)
-        return Pool(
-            atlas, [(simulated, 1 - real_share), (real, unmixed), (remixed, real_share - unmixed)]
-        )
+        groups = [(simulated, 1 - real_share), (real, unmixed), (remixed, real_share - unmixed)]
+        return Pool(atlas, groups, cache.strangers())
 
     def validation_pool(self, atlas: Atlas) -> Pool | None:
         data, cache = self.recipe.data, self._cache()
@@ -246,7 +261,6 @@ class Training:
         real = {"kind": "real", "cases": len(self.cases), "credit": recipe.data.credit}
         textures = {"kind": "texture", "cases": len(self.textures), "credit": recipe.data.credit}
         sources += [s for s in (simulation, real, textures) if s["cases"] and s not in sources]
-        seen = sum(source["cases"] for source in sources if source["kind"] == "real")
         assert self.genotype is not None
         genotype = self.genotype.to_json()
         return Model(
@@ -254,15 +268,15 @@ class Training:
             atlas=atlas,
             windows={name: getattr(recipe, name).window(atlas.anatomy) for name in NETWORKS},
             schedule=recipe.agents.schedule,
-            caveat=f"This model has seen only {seen} real scan{'s' * (seen > 1)}."
-            if seen
-            else SIMULATED_CAVEAT,
+            thresholds=load_model(self.start).thresholds if self.start else Thresholds(),
+            caveat=caveat_for(sources),
             provenance={
                 "search": genotype.pop("search"),
                 "genotype": genotype,
                 "recipe": asdict(recipe),
                 "seed": recipe.seed,
                 "training_data": sources,
+                "calibration": None,
                 "errors": {},
             },
         )

@@ -2,14 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from subprocess import CalledProcessError
 from typing import Any
 
+import qt
 import slicer
 import slicer.packaging
 
 from ...errors import InputError
+from ...localization import Localization
+from ...pictures import STATUS_COLOURS
+from ...resources import shipped_anatomies
 from ..scene.presenter import Presenter
+from ..scene.volumes import volume_of
 from ..scene.workspace import Workspace
 from .jobs import Jobs
 from .widgets import label
@@ -20,12 +27,29 @@ class Context:
         self.scene = scene
         self.workspace: Workspace | None = None
         self.listeners: list[Callable[[], None]] = []
+        self.models: dict[str, Path] = {}
+        """By anatomy, where the user has loaded one."""
         self.message = label()
+        self.by_hand = qt.QPushButton("Place the landmarks by hand")
         self.presenter = Presenter(scene, self.refresh)
         self.jobs = Jobs(self.say, self.refresh)
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, status: str = "") -> None:
+        """A result's status colours the message."""
+        colours = f"background-color: {STATUS_COLOURS[status]}; color: black" if status else ""
         self.message.text = text
+        self.message.styleSheet = colours and f"{colours}; padding: 6px"
+        self.by_hand.visible = status == "not_found"
+
+    def localization(
+        self, workspace: Workspace, detecting: bool = False
+    ) -> Callable[[], Localization]:
+        """It has copied what it needs from the scene, so any thread can call it."""
+        name, volume = workspace.anatomy.name, volume_of(workspace.volume_node)
+        landmarks, model = None if detecting else workspace.given_landmarks(), self.models.get(name)
+        if model is None and name not in shipped_anatomies():
+            raise InputError(f"Load a model for {workspace.anatomy.title} first.")
+        return partial(Localization, volume, None if model else name, landmarks, model)
 
     def refresh(self) -> None:
         for listener in self.listeners:

@@ -5,11 +5,8 @@ from typing import Any
 import qt
 import slicer
 
-from ...errors import InputError
-from ...localization import Localization
 from ...resources import RESOURCES
 from ..scene.markups import placed_points, start_placing, stop_placing
-from ..scene.volumes import volume_of
 from ..scene.workspace import Workspace
 from .context import Context, ensure_onnxruntime
 from .jobs import Job, in_background
@@ -30,6 +27,7 @@ class LandmarksSection:
         self.widget = form(
             qt.QGroupBox("Landmarks (optional)"), buttons, row(self.picture, self.prompt)
         )
+        context.by_hand.connect("clicked()", lambda: self.place.click())
         context.listeners.append(self._refresh)
 
     def _refresh(self) -> None:
@@ -101,10 +99,10 @@ class LandmarksSection:
 
     def _detection(self, workspace: Workspace) -> Job:
         self.context.say("Detecting the landmarks...")
-        volume = volume_of(workspace.volume_node)
-        run = yield from in_background(lambda: Localization(volume, workspace.anatomy.name))
-        if run.status == "not_found":
-            raise InputError(" ".join(run.reasons))
+        run = yield from in_background(self.context.localization(workspace, detecting=True))
+        if not run.found:
+            self.context.say(" ".join(run.reasons), "not_found")
+            return
         workspace.set_detected(run.landmarks)
         # The plane that passes nearest to all the landmarks comes first, in the Red view.
         planes = sorted(
@@ -113,4 +111,6 @@ class LandmarksSection:
         )
         self.context.presenter.frame(workspace.volume_node, run.field_of_view_mm)
         self.context.presenter.show_planes(dict(planes))
-        self.context.say(" ".join(["Landmarks detected.", *run.reasons]))
+        self.context.say(
+            " ".join(["Landmarks detected.", *run.reasons]), "uncertain" if run.reasons else ""
+        )

@@ -12,6 +12,7 @@ from .rating_form import RatingForm, Subject
 from .review_section import ReviewSection
 from .scan_section import ScanSection
 from .summary_section import SummarySection
+from .training_section import TrainingSection
 from .widgets import button, form, label
 
 LOCALIZE, REVIEW, SUMMARY = range(3)
@@ -27,9 +28,10 @@ class Panel:
         self.planes, self.form = PlanesSection(context), RatingForm()
         self.review = ReviewSection(context, lambda: self.rater.text.strip())
         self.summary = SummarySection(context)
+        self.training = TrainingSection(context)
         self.restore = button("Restore my views", self._restore)
 
-        sections = (self.scan, self.landmarks, self.planes, self.form)
+        sections = (self.scan, self.landmarks, self.planes, self.form, self.training)
         self.tabs = qt.QTabWidget()
         self.tabs.addTab(form(qt.QWidget(), *(section.widget for section in sections)), "Localize")
         self.tabs.addTab(self.review.widget, "Rate a folder")
@@ -37,6 +39,7 @@ class Panel:
         self.widget = form(
             qt.QWidget(),
             context.message,
+            context.by_hand,
             self.tabs,
             ("Rater:", self.rater),
             self.restore,

@@ -80,7 +80,9 @@ class PlanesSection:
         edited = self._workspace.edited() if has_result else []
         for name, choice in self.choices.items():
             choice.visible, choice.checked = name in names, name == self.name
-            choice.text = f"{name} (edited)" if name in edited else name
+            if name in names:
+                doubt = "edited" if name in edited else self._workspace.result.uncertainties[name]
+                choice.text = f"{name}\n{doubt}"
         self.reset.enabled = self.name in edited
         if has_result:
             self.handles.checked = bool(

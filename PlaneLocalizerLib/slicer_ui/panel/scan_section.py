@@ -7,14 +7,14 @@ import qt
 import slicer
 
 from ...anatomy import load_anatomy
-from ...localization import Localization
 from ...resources import shipped_anatomies
 from ...simulation import sample
 from ..scene.markups import stop_placing
-from ..scene.volumes import add_volume, volume_of
+from ..scene.volumes import add_volume
 from ..scene.workspace import Workspace
 from .context import Context, ensure_onnxruntime
 from .jobs import Job, in_background
+from .model_choice import ModelChoice
 from .widgets import button, form, row
 
 STEP_MS = 70
@@ -29,14 +29,13 @@ class ScanSection:
         self.volumes.addEnabled = False
         self.volumes.removeEnabled = False
         self.volumes.setMRMLScene(context.scene)
-        self.anatomies, self.samples = qt.QComboBox(), {}
-        self._names = shipped_anatomies()
-        for name in self._names:
-            title = load_anatomy(name).title
-            self.anatomies.addItem(title)
-            self.samples[name] = button(
-                title, partial(self.load_sample, name), "Load a simulated scan"
+        self.models = ModelChoice(context, self.select)
+        self.samples = {
+            name: button(
+                load_anatomy(name).title, partial(self.load_sample, name), "Load a simulated scan"
             )
+            for name in shipped_anatomies()
+        }
         self.localize = button("Localize planes", self._start)
         self.localize.styleSheet = "font-weight: bold; padding: 6px"
         self.skip = button("Skip", context.jobs.hurry, "Go to the final planes")
@@ -44,14 +43,14 @@ class ScanSection:
         self.widget = form(
             qt.QWidget(),
             ("Volume:", self.volumes),
-            ("Anatomy:", self.anatomies),
+            ("Anatomy:", self.models.anatomies),
+            ("Model:", self.models.widget),
             ("Sample:", row(*self.samples.values())),
             row(self.localize, self.skip, self.stop),
         )
         self.volumes.connect(
             "currentNodeChanged(vtkMRMLNode*)", lambda _: self.select(any_anatomy=True)
         )
-        self.anatomies.connect("activated(int)", lambda _: self.select())
         context.listeners.append(self._refresh)
 
     def select(self, any_anatomy: bool = False) -> None:
@@ -66,10 +65,10 @@ class ScanSection:
         with context.reporting():
             own = [w for w in Workspace.all_in(context.scene) if w.volume_node is node]
             if any_anatomy and (done := [w for w in own if w.result]):
-                self.anatomies.currentIndex = self._names.index(done[-1].anatomy.name)
-            name = self._names[self.anatomies.currentIndex]
-            matching = [w for w in own if w.anatomy.name == name]
-            context.use(matching[0] if matching else Workspace.create(node, load_anatomy(name)))
+                self.models.choose(done[-1].anatomy)
+            anatomy = self.models.anatomy
+            matching = [w for w in own if w.anatomy.name == anatomy.name]
+            context.use(matching[0] if matching else Workspace.create(node, anatomy))
             self._show_result()
             context.show_volume()
 
@@ -98,7 +97,9 @@ class ScanSection:
         result = workspace.result
         self.context.presenter.show(workspace)
         verdict = "Uncertain." if result.status == "uncertain" else "Planes found."
-        self.context.say(" ".join([verdict, *result.reasons, result.caveat]))
+        self.context.say(
+            " ".join([verdict, *result.reasons, *result.notes, result.caveat]), result.status
+        )
         self.context.refresh()
 
     def _load_sample(self, anatomy: str) -> Job:
@@ -109,7 +110,7 @@ class ScanSection:
 
     def _add_sample(self, volume: Any, anatomy: str) -> None:
         node = add_volume(self.context.scene, volume, f"Simulated {anatomy}")
-        self.anatomies.currentIndex = self._names.index(anatomy)
+        self.models.choose(load_anatomy(anatomy))
         self.volumes.setCurrentNode(node)
         self.select()
 
@@ -132,13 +133,10 @@ class ScanSection:
         context, presenter = self.context, self.context.presenter
         stop_placing(context.scene)
         context.say("Looking for the anatomy...")
-        volume, landmarks = volume_of(workspace.volume_node), workspace.given_landmarks()
-        run = yield from in_background(
-            lambda: Localization(volume, workspace.anatomy.name, landmarks)
-        )
-        if run.status == "not_found":
+        run = yield from in_background(context.localization(workspace))
+        if not run.found:
             earlier = " The earlier result is kept." if workspace.result else ""
-            context.say(" ".join(run.reasons) + earlier)
+            context.say(" ".join(run.reasons) + earlier, "not_found")
             return
         context.say("The agents are walking...")
         presenter.show_handles(workspace, None)
@@ -151,6 +149,6 @@ class ScanSection:
         for planes in run.steps():
             presenter.show_planes(planes)
             yield STEP_MS
-        workspace.set_result((yield from in_background(run.result)), volume)
+        workspace.set_result((yield from in_background(run.result)), run.volume)
         context.use(workspace)
         self._show_result()

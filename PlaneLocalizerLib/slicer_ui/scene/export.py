@@ -1,7 +1,8 @@
-"""Writes a workspace as a result folder."""
+"""Writes a workspace as a result folder, or as a training case."""
 
 from pathlib import Path
 
+from ...case import Case, add_case
 from ...errors import InputError
 from ...labels import Labels
 from ...markups import read_plane
@@ -12,51 +13,52 @@ from .markups import placed_points
 from .workspace import Workspace
 
 
-class Export:
+class Snapshot:
     """Making one copies what it needs from the scene, so that any thread can write it."""
 
-    def __init__(self, workspace: Workspace, chosen: Path) -> None:
-        self._result, self._anatomy, self._ratings = (
-            workspace.result,
-            workspace.anatomy,
-            workspace.ratings,
-        )
+    def __init__(self, workspace: Workspace) -> None:
+        self.result, self.anatomy = workspace.result, workspace.anatomy
+        self.ratings, self.volume = workspace.ratings, workspace.localized_volume()
         placed = placed_points(workspace.landmarks_node)
-        landmarks = {
-            name: placed.get(name, point) for name, point in self._result.landmarks.items()
-        }
-        self._current = Labels(landmarks, workspace.planes())
-        self._volume = workspace.localized_volume()
-        # A node's name may come from a DICOM header, so it never names a folder.
-        is_own = (chosen / "result.json").exists() or not any(chosen.glob("[!.]*"))
-        self.folder = (
-            chosen if is_own else chosen / f"{self._anatomy.name}-{self._result.input_hash[:8]}"
-        )
+        landmarks = {name: placed.get(name, point) for name, point in self.result.landmarks.items()}
+        self.current = Labels(landmarks, workspace.planes())
 
-    def corrections_replaced(self) -> list[str]:
-        """The planes that the folder has corrected in another way than the scene."""
-        is_ours = (self.folder / "result.json").exists()
-        if not is_ours or read_result(self.folder).identity != self._result.identity:
-            return []
-        stored = {
-            name: read_plane(self.folder / f"{name}.mrk.json") for name in self._current.planes
-        }
-        return [
-            n
-            for n in self._result.edited(stored)
-            if not stored[n].coincides(self._current.planes[n])
-        ]
-
-    def write(self) -> None:
-        result = self._result
-        if (
-            input_hash(self._volume, result.landmarks if result.landmarks_given else None)
-            != result.input_hash
-        ):
+    def check_volume(self) -> None:
+        given = self.result.landmarks if self.result.landmarks_given else None
+        if input_hash(self.volume, given) != self.result.input_hash:
             raise InputError(
                 "The volume has changed or moved since its planes were found. Localize again."
             )
-        write_result(self.folder, result, self._volume, self._anatomy)
-        write_current(self.folder, result, self._current, self._volume, self._anatomy)
-        for rating in self._ratings:
+
+    def write_case(self, dataset: Path, patient: str) -> Path:
+        self.check_volume()
+        center = self.result.labels.center
+        planes = {name: plane.centred_on(center) for name, plane in self.current.planes.items()}
+        case = Case(self.volume, Labels(self.current.landmarks, planes))
+        return add_case(dataset, case, self.anatomy, patient)
+
+
+class Export:
+    def __init__(self, workspace: Workspace, chosen: Path) -> None:
+        self._state = state = Snapshot(workspace)
+        # A node's name may come from a DICOM header, so it never names a folder.
+        is_own = (chosen / "result.json").exists() or not any(chosen.glob("[!.]*"))
+        name = f"{state.anatomy.name}-{state.result.input_hash[:8]}"
+        self.folder = chosen if is_own else chosen / name
+
+    def corrections_replaced(self) -> list[str]:
+        """The planes that the folder has corrected in another way than the scene."""
+        result, planes = self._state.result, self._state.current.planes
+        is_ours = (self.folder / "result.json").exists()
+        if not is_ours or read_result(self.folder).identity != result.identity:
+            return []
+        stored = {name: read_plane(self.folder / f"{name}.mrk.json") for name in planes}
+        return [n for n in result.edited(stored) if not stored[n].coincides(planes[n])]
+
+    def write(self) -> None:
+        state = self._state
+        state.check_volume()
+        write_result(self.folder, state.result, state.volume, state.anatomy)
+        write_current(self.folder, state.result, state.current, state.volume, state.anatomy)
+        for rating in state.ratings:
             save_rating(self.folder, rating)

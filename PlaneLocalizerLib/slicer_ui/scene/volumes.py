@@ -10,7 +10,7 @@ from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from ...errors import InputError
 from ...geometry import Array, transform
-from ...volume import Volume
+from ...volume import Volume, check_size
 
 SWAP_LPS_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
@@ -24,6 +24,7 @@ def volume_of(node: Any) -> Volume:
     image = node.GetImageData()
     if image is None or image.GetPointData().GetScalars() is None:
         raise InputError("The volume is empty.")
+    check_size(image.GetDimensions(), "The volume")
     index_to_ras, to_world = vtk.vtkMatrix4x4(), vtk.vtkMatrix4x4()
     node.GetIJKToRASMatrix(index_to_ras)
     parent, storage = node.GetParentTransformNode(), node.GetStorageNode()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ...anatomy import Anatomy, load_anatomy
+from ...anatomy import Anatomy
 from ...geometry import Array, Plane
 from ...ratings import Rating, latest, save_rating
 from ...result import Result, read_result
@@ -21,7 +21,7 @@ class Workspace:
     def __init__(self, note: Any) -> None:
         self.note, self.scene = note, note.GetScene()
         self._fields = read_note(note)
-        self.anatomy = load_anatomy(self._fields["anatomy"])
+        self.anatomy = Anatomy.from_json(self._fields["anatomy"])
         self.result = self._fields["result"] and Result.from_json(self._fields["result"])
 
     @classmethod
@@ -31,7 +31,7 @@ class Workspace:
     @classmethod
     def create(cls, volume_node: Any, anatomy: Anatomy) -> "Workspace":
         fields: dict[str, Any] = {
-            "anatomy": anatomy.name,
+            "anatomy": anatomy.to_json(),
             "result": None,
             "detected": {},
             "ratings": [],

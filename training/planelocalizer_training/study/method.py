@@ -80,10 +80,10 @@ def read_methods(base: Training, names: Sequence[str]) -> list[Method]:
     for name, table in tables.items():
         if name in names or not names:
             recipe = changed(base.recipe, table)
-            genotype = genotype_of(recipe) if "genotype" in table else base.genotype
+            genotype = genotype_of(recipe, base.anatomy) if "genotype" in table else base.genotype
             if recipe.localizer != "agents" or recipe.agents.backbone != "cells":
                 # These have no cells, and must not set off a search.
-                genotype = genotype_of(replace(recipe, genotype="random"))
+                genotype = genotype_of(replace(recipe, genotype="random"), base.anatomy)
             out = base.out / "methods" / name.replace(",", "").replace(" ", "-")
             training = replace(base, recipe=recipe, genotype=genotype, out=out, start=None)
             methods.append(Method(name, training))

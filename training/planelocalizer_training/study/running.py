@@ -72,7 +72,9 @@ def study(base: Training, names: Sequence[str] = ()) -> None:
 def _aligner(base: Training) -> Training:
     """A model of which only the detectors are trained."""
     recipe = replace(base.recipe, genotype="random", agents=AgentSettings(steps=0, width=1))
-    return replace(base, recipe=recipe, genotype=genotype_of(recipe), out=base.out / "alignment")
+    return replace(
+        base, recipe=recipe, genotype=genotype_of(recipe, base.anatomy), out=base.out / "alignment"
+    )
 
 
 def _with_genotypes(

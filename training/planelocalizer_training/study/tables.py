@@ -27,8 +27,8 @@ def tables(findings: Findings) -> str:
     agents, search = training.recipe.agents, training.recipe.search
     introduction = (
         f"# Study: {_text(training.anatomy.title)}\n\n"
-        f"{len(findings.trials)} of {findings.cases} {'real' if training.test_cases else 'simulated'}"
-        " test cases, which no method trained on; in the others the alignment found no organ. "
+        f"The alignment found the organ in {len(findings.trials)} of {findings.cases} "
+        f"{'' if training.test_cases else 'simulated '}test cases, which no method trained on. "
         f"Each method trained for {agents.steps} steps at batch {agents.batch}, on slices of "
         f"{agents.shape[1]} × {agents.shape[2]}, and each search ran for {search.steps} steps. "
         "Cells are mean ± SD. Dis is the paper's difference of distances from the volume's centre, "

@@ -1,0 +1,69 @@
+"""Measures the statuses and uncertainties, on other seeds than those that calibrated them.
+
+python benchmarks/confidence.py ANATOMY DATASET
+
+Each case of the dataset is run as it is, and every second one also spoilt.
+"""
+
+import argparse
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from planelocalizer_training.calibration import WRONG_DEG
+from planelocalizer_training.evaluation import Row, measure
+from planelocalizer_training.hard_cases import something_else, spoilt
+from PlaneLocalizerLib import localize
+from PlaneLocalizerLib.case import case_folders, read_case
+from PlaneLocalizerLib.geometry import scale_of
+from PlaneLocalizerLib.model import choose_model
+from PlaneLocalizerLib.threads import limit_threads
+from PlaneLocalizerLib.workers import side_by_side, usable_cores
+
+
+def run_case(anatomy: str, folder: Path, number: int, kind: str) -> Row:
+    model, rng = choose_model(anatomy), np.random.default_rng([7, number])
+    case = read_case(folder, model.anatomy)
+    if kind == "spoilt":
+        size_mm = model.anatomy.size_mm * scale_of(model.atlas.fit_labels(case.labels))
+        case = spoilt(rng, case, size_mm)
+    result, row = measure(model, case, rng)
+    errors = [(row["errors"][name], bound) for name, bound in result.uncertainties.items()]
+    return {
+        "kind": kind,
+        "status": result.status,
+        "is_wrong": any(error["angle_deg"] > WRONG_DEG for error, _ in errors),
+        "within": [
+            [e["angle_deg"] < u.angle_deg, e["distance_mm"] < u.offset_mm] for e, u in errors
+        ],
+    }
+
+
+def run_other(anatomy: str, number: int) -> Row:
+    volume = something_else(np.random.default_rng([8, number]), anatomy, number)
+    return {"kind": "other", "status": localize(volume, anatomy).status}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("anatomy")
+    parser.add_argument("dataset", type=Path)
+    options = parser.parse_args()
+    cases = list(enumerate(case_folders(options.dataset)))
+    jobs = [partial(run_case, options.anatomy, f, n, "ordinary") for n, f in cases]
+    jobs += [partial(run_case, options.anatomy, f, n, "spoilt") for n, f in cases[::2]]
+    jobs += [partial(run_other, options.anatomy, number) for number in range(100)]
+    rows = list(side_by_side(jobs, usable_cores(), limit_threads))
+    for kind in ("ordinary", "spoilt", "other"):
+        print(kind, dict(Counter(row["status"] for row in rows if row["kind"] == kind)))
+    organs = [row for row in rows if row["kind"] != "other"]
+    wrong = [row["is_wrong"] for row in organs if row["status"] == "ok"]
+    print(f"{sum(wrong)} of {len(wrong)} ok results have a plane more than {WRONG_DEG:.0f}° off")
+    shares = np.mean([plane for row in organs for plane in row["within"]], axis=0)
+    print(f"Within the stated uncertainty: {shares[0]:.0%} of angles, {shares[1]:.0%} of distances")
+
+
+if __name__ == "__main__":
+    main()

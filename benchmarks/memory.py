@@ -1,0 +1,79 @@
+"""Peak memory, summed over all processes: of training on 700 full-size volumes, and of batches.
+
+python benchmarks/memory.py
+
+It reads Linux's /proc. The volumes are links to one scan, each with labels of its own.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+from speed import SHAPES, resampled
+
+from PlaneLocalizerLib.geometry import transform
+from PlaneLocalizerLib.markups import write_labels
+from PlaneLocalizerLib.simulation import sample
+from PlaneLocalizerLib.volume_files import itk_image
+
+RECIPE = """extends = "fetal-brain"
+data = {simulated = 0, strangers = 0, remixed = 0}
+coarse = {pretraining_steps = 0, steps = 200}
+fine = {pretraining_steps = 0, steps = 200}
+agents = {pretraining_steps = 0, steps = 60, new_transitions = 260}
+"""
+"""Long enough to draw nearly every case, and to fill the replay."""
+
+
+def peak_megabytes(*arguments: object) -> float:
+    command = [sys.executable, "-m", "PlaneLocalizerLib", *map(str, arguments)]
+    peak = 0.0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(OSError):  # A process may end while it is read.
+                peak = max(peak, _kilobytes(process.pid) * 1024 / 1e6)
+            time.sleep(0.25)
+    assert process.returncode == 0, f"{command} failed."
+    return peak
+
+
+def _kilobytes(pid: int) -> int:
+    folder = Path(f"/proc/{pid}")
+    children = " ".join(path.read_text() for path in folder.glob("task/*/children")).split()
+    lines = (folder / "status").read_text().splitlines()
+    own = sum(int(line.split()[1]) for line in lines if line.startswith("VmRSS"))
+    return own + sum(_kilobytes(int(child)) for child in children)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder, source = Path(name), sample("fetal-brain")
+        for shape in SHAPES[:2]:
+            sitk.WriteImage(itk_image(resampled(source, shape).volume), folder / f"{shape[0]}.nrrd")
+        for number in range(700):
+            (case := folder / "cases" / str(number)).mkdir(parents=True)
+            os.link(folder / "267.nrrd", case / "volume.nrrd")
+            write_labels(case, source.labels.moved(transform(np.eye(3), number * 1e-6)), 90)
+        (folder / "r.toml").write_text(RECIPE)
+        peak = peak_megabytes(
+            "train", folder / "r.toml", "--data", folder / "cases", "-o", folder / "run"
+        )
+        print(f"Training on 700 volumes of 267 × 205 × 236: {peak:.0f} MB", flush=True)
+        for count in (20, 200):
+            (scans := folder / f"scans-{count}").mkdir()
+            for number in range(count):
+                os.link(folder / "128.nrrd", scans / f"{number}.nrrd")
+            peak = peak_megabytes(
+                "localize", scans, "--anatomy", "fetal-brain", "-o", scans / "out"
+            )
+            print(f"A batch of {count} volumes of 128³: {peak:.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    main()

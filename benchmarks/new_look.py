@@ -1,0 +1,41 @@
+"""Writes simulated heads in a look that no training has, to measure fine-tuning on.
+
+python benchmarks/new_look.py -o look
+planelocalizer train fine-tune --data look --from fetal-brain -o runs/look
+
+Ten cases are for training, and twenty for the test.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from PlaneLocalizerLib import Volume
+from PlaneLocalizerLib.anatomy import load_anatomy
+from PlaneLocalizerLib.case import Listing, list_case, write_case
+from PlaneLocalizerLib.simulation import simulate
+
+
+def embossed(volume: Volume) -> Volume:
+    """Strong edge enhancement along the beam, which also shifts every edge."""
+    grey = volume.voxels.astype(np.float32)
+    slope = ndimage.gaussian_filter(grey, 1.2, order=(1, 0, 0))
+    voxels = np.clip(60 + 0.3 * grey + 45 * slope / slope[grey > 0].std(), 1, 255) * (grey > 0)
+    return Volume(voxels.astype(np.uint8), volume.affine)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-o", "--out", type=Path, required=True)
+    out, anatomy = parser.parse_args().out, load_anatomy("fetal-brain")
+    for number in range(30):
+        case, folder = simulate(anatomy.name, 7000 + number, 0.8), out / f"look-{number:02}"
+        write_case(folder, replace(case, volume=embossed(case.volume)), anatomy)
+        list_case(folder, Listing(split="train" if number < 10 else "test"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""Sets a model's thresholds of confidence, from cases that it or its folds never saw."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from PlaneLocalizerLib import Localization, load_model
+from PlaneLocalizerLib.case import Case, read_case
+from PlaneLocalizerLib.confidence import Thresholds
+from PlaneLocalizerLib.errors import InputError
+from PlaneLocalizerLib.geometry import scale_of
+from PlaneLocalizerLib.json_files import read_versioned, reading
+from PlaneLocalizerLib.model import Model
+from PlaneLocalizerLib.simulation import SIMULATORS, simulate
+from PlaneLocalizerLib.threads import limit_threads
+from PlaneLocalizerLib.workers import side_by_side, usable_cores
+
+from .evaluation import reoriented
+from .hard_cases import something_else, spoilt
+
+WRONG_DEG = 15.0
+MOST_WRONG = 0.01
+"""The share of "ok" results with a wrong plane that the threshold may let through."""
+COVERED = 0.9
+SEED_WORD = 6
+"""It keeps these cases apart from those of training and of `simulate --seed`."""
+
+
+class Observation(NamedTuple):
+    kind: str
+    """"simulated" or "real" for an ordinary scan, "spoilt", or "other"."""
+    doubt: float
+    has_reasons: bool = False
+    planes: Sequence[tuple[float, float, float]] = ()
+    """Each one's unrest, and its errors in degrees and atlas millimetres."""
+
+    @property
+    def unrest(self) -> float:
+        return max(plane[0] for plane in self.planes)
+
+    @property
+    def is_wrong(self) -> bool:
+        return max(plane[1] for plane in self.planes) > WRONG_DEG
+
+
+def calibrate(model: Model, real: Sequence[Path], folds: Sequence[Path], count: int) -> Model:
+    """Without `folds`, the real cases must be ones that the model never saw. With them, each is
+    shown to the runs that did not train on it."""
+    pairs = [(model.folder, case) for case in real]
+    if folds:
+        pairs = [(fold / "model", c) for fold in folds for c in real if c.name not in _cases(fold)]
+    simulated = count if model.anatomy.name in SIMULATORS else 0
+    if not pairs and (real or not simulated):
+        raise InputError(
+            "Nothing to calibrate on: give --data with cases that were not trained on."
+        )
+    turns = -(-count // 4 // max(len(pairs), 1))
+    jobs = [partial(_real, *pair, number) for pair in pairs for number in range(max(1, turns))]
+    jobs += [partial(_simulated, model.folder, number) for number in range(simulated)]
+    jobs += [partial(_other, model.folder, number) for number in range(max(4, count // 2))]
+    lots = tqdm(side_by_side(jobs, usable_cores(), limit_threads), "cases", len(jobs))
+    seen = [observation for lot in lots for observation in lot]
+    kinds = [observation.kind for observation in seen]
+    record = {"runs": {kind: kinds.count(kind) for kind in sorted(set(kinds))}, "folds": len(folds)}
+    provenance = model.provenance | {"calibration": record}
+    return replace(model, thresholds=thresholds_from(seen), provenance=provenance)
+
+
+def thresholds_from(seen: Sequence[Observation]) -> Thresholds:
+    ordinary = [g for k in ("simulated", "real") if (g := [o for o in seen if o.kind == k])]
+    # A few real scans understate how much real scans vary, so they get a wider margin.
+    organ = max(
+        [np.quantile([o.doubt for o in group], 0.97) for group in ordinary]
+        + [1.5 * o.doubt for o in seen if o.kind == "real" and not o.is_wrong]
+    )
+    other = min(observation.doubt for observation in seen if observation.kind == "other")
+    found_doubt = float(np.clip(np.sqrt(organ * other), organ, 1.6 * organ))
+
+    found = [o for o in seen if o.planes and o.doubt <= found_doubt]
+    usual = max(np.quantile([o.unrest for o in group], 0.9) for group in ordinary)
+    ok_unrest = usual
+    for limit in usual * np.linspace(1, 1.3, 16):
+        wrong = [o.is_wrong for o in found if not o.has_reasons and o.unrest <= limit]
+        if sum(wrong) <= MOST_WRONG * len(wrong):
+            ok_unrest = limit
+    planes = np.array([plane for observation in found for plane in observation.planes])
+    factors = np.quantile(planes[:, 1:] / planes[:, :1], COVERED, axis=0)
+    return Thresholds(*(round(float(value), 4) for value in (found_doubt, ok_unrest, *factors)))
+
+
+def _cases(run: Path) -> list[str]:
+    with reading(run / "run.json", "a training run"):
+        return list(read_versioned(run / "run.json")["cases"])
+
+
+def _lenient(folder: Path) -> Model:
+    return replace(load_model(folder), thresholds=Thresholds(found_doubt=np.inf))
+
+
+def _real(folder: Path, path: Path, number: int) -> list[Observation]:
+    model, rng = _lenient(folder), np.random.default_rng([SEED_WORD, number, *path.name.encode()])
+    mirrored = bool(model.anatomy.mirrors) and number % 2 == 1
+    return _observe(rng, model, reoriented(rng, read_case(path, model.anatomy), mirrored), "real")
+
+
+def _simulated(folder: Path, number: int) -> list[Observation]:
+    model, rng = _lenient(folder), np.random.default_rng([0, SEED_WORD, number])
+    return _observe(rng, model, simulate(model.anatomy.name, rng, 0.8), "simulated")
+
+
+def _other(folder: Path, number: int) -> list[Observation]:
+    model, rng = _lenient(folder), np.random.default_rng([1, SEED_WORD, number])
+    pose = Localization(something_else(rng, model.anatomy.name, number), model=model).pose
+    return [Observation("other", np.inf if pose is None else pose.doubt)]
+
+
+def _observe(rng: np.random.Generator, model: Model, case: Case, kind: str) -> list[Observation]:
+    """The case as it is, and spoilt."""
+    scale, observations = scale_of(model.atlas.fit_labels(case.labels)), []
+    for name, shown in ((kind, case), ("spoilt", spoilt(rng, case, model.anatomy.size_mm * scale))):
+        run = Localization(shown.volume, model=model)
+        if run.pose is not None:
+            planes, unrests = run.finish()
+            rows = [
+                (
+                    unrests[n],
+                    planes[n].angle_deg(true),
+                    abs(planes[n].height_mm(true.center)) / scale,
+                )
+                for n, true in case.labels.planes.items()
+            ]
+            observations.append(Observation(name, run.pose.doubt, bool(run.reasons), rows))
+    return observations
