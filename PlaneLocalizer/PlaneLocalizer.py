@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import qt
 import slicer
 from slicer.ScriptedLoadableModule import (
     ScriptedLoadableModule,
@@ -20,21 +19,19 @@ if (_CHECKOUT / "PlaneLocalizerLib").is_dir() and str(_CHECKOUT) not in sys.path
 
 class PlaneLocalizer(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
-        from PlaneLocalizerLib.resources import RESOURCES
-        from PlaneLocalizerLib.slicer_ui.panel import sample_data
+        from PlaneLocalizerLib.slicer_ui.panel import startup
 
         super().__init__(parent)
         parent.title = "Plane Localizer"
         parent.categories = ["Ultrasound"]
         parent.dependencies = ["Markups", "SampleData"]
         parent.contributors = ["The PlaneLocalizer maintainers"]
-        parent.icon = qt.QIcon(str(RESOURCES / "Icons" / "PlaneLocalizer.png"))
         parent.helpText = (
             "Finds standard planes in 3D ultrasound. Choose a volume and an anatomy, and click "
             "Localize planes. Research software, not a medical device."
         )
         parent.acknowledgementText = "The method follows Yang et al., Medical Image Analysis, 2021."
-        slicer.app.connect("startupCompleted()", sample_data.register)
+        startup.register(parent)
 
 
 class PlaneLocalizerWidget(ScriptedLoadableModuleWidget):

@@ -122,7 +122,7 @@ def _load(path: Path, _modified_ns: int) -> Model:
         ),
         windows={name: Window(**window) for name, window in fields.pop("windows").items()},
         schedule=Schedule(**fields.pop("schedule")),
-        thresholds=Thresholds(**fields.pop("thresholds", {})),
+        thresholds=Thresholds(**fields.pop("thresholds")),
         caveat=fields.pop("caveat"),
         provenance=fields,
     )

@@ -51,9 +51,11 @@ def test_a_killed_search_resumes_from_its_last_checkpoint(tmp_path, smoke_cache)
     (tmp_path / "r.toml").write_text('extends = "smoke"\nsearch = {steps = 16}')
     often = "from planelocalizer_training import optimization; optimization.CHECKPOINT_EVERY_S = 0"
     program = f"{often}; from PlaneLocalizerLib.cli import main; main()"
-    command = [sys.executable, "-c", program, "search", tmp_path / "r.toml", "-o", tmp_path]
-    command += ["--cache", smoke_cache]
-    with subprocess.Popen(command, env=child_environment()) as process:
+    search = ["search", tmp_path / "r.toml", "-o", tmp_path, "--cache", smoke_cache]
+    command = [sys.executable, "-m", "PlaneLocalizerLib", *search]
+    with subprocess.Popen(
+        [sys.executable, "-c", program, *search], env=child_environment()
+    ) as process:
         while not (tmp_path / "search.checkpoint").exists() and process.poll() is None:
             time.sleep(0.02)
         process.kill()
@@ -64,7 +66,5 @@ def test_a_killed_search_resumes_from_its_last_checkpoint(tmp_path, smoke_cache)
     ).stderr
     assert f" {done}/16" in progress
     assert " 0/16" not in progress
-    assert list(read_genotype(tmp_path / "genotype.json").search["validation_rewards"]) == [
-        "8",
-        "16",
-    ]
+    rewards = read_genotype(tmp_path / "genotype.json").search["validation_rewards"]
+    assert list(rewards) == ["8", "16"]

@@ -88,7 +88,7 @@ class Cache:
 
     def _simulate(self, split: str, textures: Sequence[Path], number: int) -> Case:
         rng, data = np.random.default_rng([self.seed, SEED_WORDS[split], number]), self.data
-        count = rng.uniform(*data.voxels_per_radius)
+        count = self._resolution(rng)
         wild, textured = rng.spawn(1)[0].random(2) < [data.wild_share, data.textured_share]
         case = simulate(self.anatomy.name, rng, lambda p: p.radii_mm.max() / count, wild=wild)
         if textured and textures:
@@ -110,8 +110,11 @@ class Cache:
     def _remix(self, real: Sequence[Path], atlas: Atlas, number: int) -> Case:
         rng = np.random.default_rng([self.seed, SEED_WORDS["remixed"], number])
         sources = [load(real[index]) for index in rng.integers(len(real), size=3)]
-        spacing_mm = self.anatomy.size_mm / rng.uniform(*self.data.voxels_per_radius)
+        spacing_mm = self.anatomy.size_mm / self._resolution(rng)
         return remix(rng, sources, atlas, spacing_mm)
+
+    def _resolution(self, rng: np.random.Generator) -> float:
+        return rng.uniform(min(self.data.voxels_per_radius), max(self.data.voxels_per_radius))
 
 
 def _hash(data: bytes) -> str:

@@ -98,7 +98,10 @@ def _astray(rng: np.random.Generator, example: Example, view: Array, atlas: Atla
 
 
 def _stranger(rng: np.random.Generator, pool: Pool) -> tuple[Scan, Array]:
-    case, size = load(pool.strangers[rng.integers(len(pool.strangers))]), pool.atlas.anatomy.size_mm
+    case, size = (
+        load(pool.strangers[int(rng.integers(len(pool.strangers)))]),
+        pool.atlas.anatomy.size_mm,
+    )
     scan = Scan(case.volume)
     zoom = scan.echo_spread[1] * rng.uniform(0.4, 1.1) / size
     view = transform(Rotation.random(rng=rng).as_matrix() * zoom, case.labels.center)

@@ -96,6 +96,7 @@ class Training:
         splits = {} if data is None else split_cases(data, settings.seed, *set_aside)
         if settings.data.held_out_share and not splits:
             raise InputError(f"The recipe {path.stem} needs your cases: give --data.")
+        design: Genotype | None
         if genotype is not None:
             design = read_genotype(genotype)
         elif model is not None and keeps_design:

@@ -56,7 +56,8 @@ def one_shot(
     )
     teaching.train(ends)
 
-    size_mm, done = model.anatomy.size_mm, []
+    size_mm = model.anatomy.size_mm
+    done: list[dict[str, Any]] = []
     for number, ((name, subject), first) in enumerate(zip(subjects.items(), pseudo, strict=True)):
         points = teaching.landmarks(number + 1)
         final = Labels(dict(zip(first.landmarks, points, strict=True)), first.planes)
@@ -65,9 +66,7 @@ def one_shot(
         notes = subject.reasons + ["The two stages disagree."] * (apart_mm > DOUBTFUL * size_mm)
         review = {"doubtful": "yes" if notes else "no", "disagreement_mm": round(apart_mm, 1)}
         done.append({"case": name, **review, "note": " ".join(notes)})
-    done.sort(
-        key=lambda r: (subjects[str(r["case"])].is_found, not r["note"], -r["disagreement_mm"])
-    )
+    done.sort(key=lambda r: (subjects[r["case"]].is_found, not r["note"], -r["disagreement_mm"]))
     write_rows(out / "cases" / "cases.csv", [{"case": n, **Listing()._asdict()} for n in subjects])
     write_rows(out / "review.csv", rows + done, ["case", "doubtful", "disagreement_mm", "note"])
     _write_model(model, atlas, teaching.detector(), out / "model", len(subjects) + 1, settings)

@@ -147,7 +147,8 @@ class Registration:
         near_landmarks = torch.exp(-squares / (2 * 0.2**2)).view(field.shape[:4])
         image = _correlation(self._fixed[:, 0], warped[:, 0], self._organ)
         edges = _correlation(self._fixed[:, 1], warped[:, 1], near_landmarks)
-        stiffness = torch.exp(-functional.adaptive_avg_pool3d(self._fixed[:, 1:], bend.shape[2:]))
+        edgy = functional.interpolate(self._fixed[:, 1:], bend.shape[2:], mode="area")
+        stiffness = torch.exp(-edgy)
         roughness = sum(
             (stiffness * s.square()).mean() for s in torch.gradient(bend, dim=(2, 3, 4))
         )

@@ -31,7 +31,7 @@ def search_cost(recipe: Recipe, agents: int, device: str) -> dict[str, float]:
     began = time.perf_counter()
     for _ in range(PASSES):
         network(*state).sum().backward()
-    network.space.choices[0].logits.grad.sum().item()  # Waits for a GPU.
+    torch.get_device_module(device).synchronize()
     return {
         "seconds": (time.perf_counter() - began) / PASSES,
         "megabytes": sum(kept.values()) / 1e6,

@@ -1,14 +1,20 @@
-"""Offers the simulated samples in Slicer's Sample Data module. It runs at every start."""
+"""What runs at every start of Slicer: the module's icon, and its entries in Sample Data."""
 
 from typing import Any
 
+import qt
 import slicer
 
 from ...anatomy import load_anatomy
 from ...resources import RESOURCES, shipped_anatomies
 
 
-def register() -> None:
+def register(module: Any) -> None:
+    module.icon = qt.QIcon(str(RESOURCES / "Icons" / "PlaneLocalizer.png"))
+    slicer.app.connect("startupCompleted()", _offer_samples)
+
+
+def _offer_samples() -> None:
     from SampleData import SampleDataLogic
 
     for name in shipped_anatomies():
