@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from .anatomy import Anatomy
 from .csv_files import read_rows, write_rows
@@ -82,7 +83,9 @@ def read_listings(dataset: Path) -> dict[str, Listing]:
                 raise ValueError(f"it lists '{name}' twice.")
             if not (dataset / name).is_dir():
                 raise ValueError(f"it lists '{name}', but there is no such folder.")
-            listings[name] = Listing(row.get("patient", ""), split, row.get("group", ""))
+            # Two spellings that look alike must not put one patient into two splits.
+            patient, group = (normalize("NFKC", row.get(key, "")) for key in ("patient", "group"))
+            listings[name] = Listing(patient, split, group)
     return listings
 
 

@@ -31,11 +31,13 @@ def read_points(path: Path) -> Points:
     with reading(path, "a markups file"):
         if path.suffix.lower() == ".fcsv":
             return _read_fcsv(path)
+        lists = [pair for pair in _read_markups(path) if pair[0].get("type") in (None, "Fiducial")]
+        if not lists:
+            raise InputError(f"{path} has no point list: no markup's type is 'Fiducial'.")
         return [
-            (point.get("label", ""), scale * point["position"] if _is_placed(point) else None)
-            for markup, scale in _read_markups(path)
-            if markup.get("type", "Fiducial") == "Fiducial"
-            for point in markup.get("controlPoints", [])
+            _point(fields, scale)
+            for markup, scale in lists
+            for fields in markup.get("controlPoints", [])
         ]
 
 
@@ -70,8 +72,14 @@ def write_labels(folder: Path, labels: Labels, plane_size_mm: float) -> None:
     _write_markup(folder / "landmarks.mrk.json", labels.landmarks, type="Fiducial")
 
 
-def _is_placed(point: dict[str, Any]) -> bool:
-    return point.get("positionStatus", "defined") == "defined" and bool(point.get("position"))
+def _point(fields: dict[str, Any], scale: Array) -> tuple[str, Array | None]:
+    label, position = str(fields.get("label") or ""), fields.get("position")
+    if fields.get("positionStatus", "defined") != "defined" or not position:
+        return label, None
+    try:
+        return label, scale * np.array(position, dtype=float).reshape(3)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"the position of '{label}' is not three numbers.") from error
 
 
 def _read_markups(path: Path) -> list[tuple[dict[str, Any], Array]]:

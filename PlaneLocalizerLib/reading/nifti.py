@@ -39,7 +39,7 @@ def read_nifti(path: Path, frame: int | None) -> tuple[Array, Array]:
         voxels = np.stack([voxels[colour] for colour in voxels.dtype.names], axis=-1)
     voxels = voxels.astype(voxels.dtype.newbyteorder("="), copy=False)
     # Of a header's two transforms, Slicer shows the one that ITK chooses.
-    if header := itk_header(path):
+    if not is_second and (header := itk_header(path)):
         return voxels, affine_of(header)
     unit_mm = _MILLIMETRES.get(image.header.get_xyzt_units()[0], 1.0)
     return voxels, transform(np.diag([-unit_mm, -unit_mm, unit_mm])) @ image.affine

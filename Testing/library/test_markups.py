@@ -41,6 +41,8 @@ def test_ras_micrometres_and_slicers_names_give_the_same_points(tmp_path):
         ([*POINTS, ("Genu", [0, 0, 0])], "'genu' is given twice"),
         ([*POINTS[:2], ("vermis", [1, 2, 3])], "'genu' and 'vermis' are at the same place"),
         ([*POINTS[:2], ("vermis", [1, 2, float("nan")])], "'vermis' must have three finite"),
+        ([*POINTS[:2], ("vermis", [1, 2, "n/a"])], "'vermis' is not three numbers"),
+        ([*POINTS[:2], (None, [1, 2, 9])], "'vermis' is missing"),
     ],
 )
 def test_a_bad_point_is_named(tmp_path, points, message):

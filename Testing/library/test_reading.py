@@ -172,7 +172,8 @@ def test_a_huge_header_is_refused_under_a_memory_cap(tmp_path, volume):
     fields = {"SpacingBetweenSlices": 1, "PixelSpacing": [1, 1], "Rows": 30000, "Columns": 30000}
     dicom.save(dicom.image(volume.voxels, **fields), tmp_path / "c.dcm")
     for path in sorted(tmp_path.iterdir()):
-        command = 'ulimit -d 1000000; exec "$0" -m PlaneLocalizerLib localize "$1" --anatomy uterus -o "$2"'
+        command = 'ulimit -d 1000000; exec "$0" -m PlaneLocalizerLib localize "$1" -o "$2" '
+        command += "--anatomy uterus"
         arguments = ["bash", "-c", command, sys.executable, path, tmp_path / "out"]
         done = subprocess.run(arguments, cwd=ROOT, capture_output=True, text=True)
         assert (done.returncode, "too large" in done.stderr) == (2, True), done.stderr

@@ -40,7 +40,9 @@ def test_no_patient_is_in_two_splits(tmp_path_factory, patients, seed):
 def test_a_named_split_holds_for_all_of_a_patients_cases(tmp_path):
     dataset = listed(tmp_path, [("1", "a", "Test"), ("2", "a", ""), ("3", "b", "")])
     assert [folder.name for folder in split_cases(dataset)["test"]] == ["1", "2"]
-    (dataset / "cases.csv").write_text("case;patient;split\n1;a;test\n\n2;a;train\n;;\n")
+    (dataset / "cases.csv").write_text(
+        "case;patient;split\n1;a b;test\n\n2;a\xa0b;train\n;;\n", "utf-8"
+    )
     with pytest.raises(InputError, match="another case of that patient"):
         split_cases(dataset)
 

@@ -61,9 +61,10 @@ def labels_from_mask(volume: Volume, mask: Volume) -> Labels:
     midline = midline if len(midline) else body
     depths = (midline - between) @ down
     cavity_fundus = midline[depths < depths.min() + 1].mean(axis=0) - 0.5 * down
-    highest = between + down * min(-INSET_MM, (cavity_fundus - between) @ down)
+    dip_mm = max(0, (cavity_fundus - between) @ down + INSET_MM)
+    start = between + down * ((cavity_fundus - between) @ down)
     planes = {
-        "S": Plane.through(between, across - (across @ down) * down, down),
+        "S": _sagittal(body, between, down, coronal.normal).facing(across),
         "T": Plane.through(between + down, -down, across),
         "C": Plane.through(coronal.center, coronal.normal, across).facing(np.cross(down, across)),
     }
@@ -71,7 +72,7 @@ def labels_from_mask(volume: Volume, mask: Volume) -> Labels:
         "horn_1": horns[0],
         "horn_2": horns[1],
         "cavity_fundus": cavity_fundus,
-        "wall_fundus": highest - down * _wall_mm(volume, highest, -down, sideways),
+        "wall_fundus": start - down * _wall_mm(volume, start, -down, sideways, dip_mm),
     }
     center = between + (low - between) / 2
     return Labels(landmarks, {name: plane.centred_on(center) for name, plane in planes.items()})
@@ -120,13 +121,30 @@ def _horn(body: Array, tip: Array, down: Array, inwards: Array, coronal: Plane) 
     return horn + coronal.normal * ((near - horn) @ coronal.normal).mean()
 
 
-def _wall_mm(volume: Volume, start: Array, up: Array, sideways: Array) -> float:
-    """The distance to the sharpest change of brightness above the cavity."""
-    step_mm, shape = 0.5, (int(2 * WALL_MM[1]) + 9, 17, 11)
+def _sagittal(body: Array, top: Array, down: Array, thickness: Array) -> Plane:
+    """Through the cavity's centre line, widened to a strip that follows the cavity's twist."""
+    depths, strip = (body - top) @ down, []
+    for level in np.arange(1, depths.max(), 3):
+        if len(slab := body[abs(depths - level) < 2]) > 8:
+            flat = slab - np.outer(slab @ down, down)
+            spreads, axes = np.linalg.eigh(np.cov(flat.T))
+            normal = axes[:, 1] * np.sign(axes[:, 1] @ thickness)
+            normal = (
+                normal if spreads[2] > 2 * spreads[1] and normal @ thickness > 0.9 else thickness
+            )
+            strip += [slab.mean(axis=0) + side * normal for side in (-6, 6)]
+    return fit_plane(np.array(strip), down)
+
+
+def _wall_mm(volume: Volume, start: Array, up: Array, sideways: Array, dip_mm: float) -> float:
+    """The distance to where the even wall above the cavity ends, in a change of brightness."""
+    step_mm, shape = 0.5, (int(2 * (WALL_MM[1] + dip_mm)) + 9, 13, 13)
     axes = np.column_stack([up, sideways, np.cross(up, sideways)])
     grid = transform(axes, start + up * step_mm * (shape[0] - 1) / 2) @ centred_grid(shape, step_mm)
     profile = Scan.of(volume).volume.resample(grid, shape).mean(axis=(1, 2))
     heights = np.arange(shape[0]) * step_mm
-    changes = abs(ndimage.gaussian_filter1d(profile, 3, order=1))
-    is_possible = (heights >= WALL_MM[0]) & (heights <= WALL_MM[1]) & (profile > 0)
-    return float(heights[np.argmax(changes * is_possible)]) or float(np.mean(WALL_MM))
+    changes = abs(ndimage.gaussian_filter1d(profile, 2, order=1)) * (heights >= WALL_MM[0])
+    passed = np.maximum.accumulate(np.pad(changes, (8, 0))[:-8])
+    typical = np.exp(-(((heights - dip_mm - 11) / (6 + dip_mm)) ** 2))
+    scores = (changes - 0.5 * passed) * typical * (profile > 0)
+    return float(heights[scores.argmax()] if scores.max() > 0 else dip_mm + 11)
