@@ -1,6 +1,6 @@
 """Measures the fetal brain recipe on real heads that a model never saw.
 
-python benchmarks/leave_one_out.py heads --run runs/fetal-brain --sononet SonoNet16.npz
+python benchmarks/leave_one_out.py heads --run runs/fetal-brain [--sononet SonoNet16.npz]
 
 RUN is the folder in which the recipe was trained on all heads. Each fold repeats the recipe's short
 second part without one head, from the model of the first part, which saw no real scan.
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sononet import CLASSES, SonoNet
+from sononet import SonoNet
 
 from planelocalizer_training.evaluation import Row, by_group, measure, reoriented, report, summarize
 from planelocalizer_training.training import Training
@@ -26,8 +26,8 @@ ORIENTATIONS = 20
 STARTS = {"automatic": None, "moved landmarks": 2.5}
 
 
-def measure_fold(model_folder: Path, head: Path, weights: Path) -> list[Row]:
-    model, judge, rows = load_model(model_folder), SonoNet(weights), []
+def measure_fold(model_folder: Path, head: Path, weights: Path | None) -> list[Row]:
+    model, judge, rows = load_model(model_folder), weights and SonoNet(weights), []
     case = read_case(head, model.anatomy)
     # In these scans the probe lies at the first slice.
     case = replace(case, beam=case.volume.affine[:3, 0])
@@ -42,7 +42,7 @@ def measure_fold(model_folder: Path, head: Path, weights: Path) -> list[Row]:
                     result.planes[n].y_axis @ turned.beam < 0 for n in model.anatomy.agents
                 )
                 row["right_way_up"] = bool(probe_up and result.planes["MSP"].y_axis @ crown > 0)
-                row["sononet"] = judge.verdicts(turned.volume, result)
+                row["sononet"] = judge.verdicts(turned.volume, result) if judge else {}
             rows.append({"group": head.name, "start": start, **row})
     return rows
 
@@ -53,7 +53,10 @@ def picture_figures(rows: list[Row]) -> dict[str, Any]:
     return {
         "largest_turn_deg": round(max(turns), 1),
         "right_way_up": sum(row["right_way_up"] for row in found),
-        "sononet_right": {n: sum(row["sononet"][n]["right"] for row in found) for n in CLASSES},
+        "sononet_right": {
+            name: sum(row["sononet"][name]["right"] for row in found)
+            for name in found[0]["sononet"]
+        },
     }
 
 
@@ -61,7 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("heads", type=Path)
     parser.add_argument("--run", type=Path, required=True)
-    parser.add_argument("--sononet", type=Path, required=True, help="its weights")
+    parser.add_argument("--sononet", type=Path, help="its weights, for its verdicts")
     options = parser.parse_args()
     heads, start = case_folders(options.heads), options.run / "pretraining" / "model"
     jobs = []
