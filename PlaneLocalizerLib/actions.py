@@ -94,4 +94,4 @@ class Walker:
         columns = [normals, np.cross(normals, right), right, normals * parameters[:, 3:]]
         views[:, :3] = np.stack(columns, axis=-1)
         grids = self.frame @ views @ self._window.grid
-        return np.concatenate([self._volume.resample(grid, self._window.shape) for grid in grids])
+        return np.concatenate(self._volume.resample(grids, self._window.shape))

@@ -6,10 +6,10 @@ from math import prod
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 
 from .errors import InputError
 from .geometry import Array, apply, transform
+from .interpolation import interpolate
 
 MIN_VOXELS_ACROSS = 16
 MAX_VOXELS = 640**3
@@ -61,11 +61,9 @@ class Volume:
         return bool(np.all((index >= -0.5) & (index <= np.array(self.voxels.shape) - 0.5)))
 
     def resample(self, grid: Array, shape: Sequence[int], outside: float = 0.0) -> Array:
-        """Interpolate linearly on a grid, given by its transform from index to world."""
-        to_index = np.linalg.solve(self.affine, grid)
-        return ndimage.affine_transform(
-            self.voxels, to_index, output_shape=shape, output=np.float32, order=1, cval=outside
-        )
+        """Interpolate linearly on a grid, or on a stack of them, from index to world."""
+        to_index = np.linalg.solve(self.affine, grid).reshape(-1, 4, 4)
+        return interpolate(self.voxels, to_index, shape, outside).reshape(*grid.shape[:-2], *shape)
 
     def nearest(self, index: Sequence[Array]) -> Array:
         """The voxels nearest to three arrays of indices, and 0 outside."""
