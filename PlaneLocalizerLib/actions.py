@@ -56,13 +56,19 @@ def planes_of(parameters: Array, atlas_planes: Sequence[Plane]) -> list[Plane]:
 
 
 class Walker:
-    """One team of agents in one scan, which it sees through one frame."""
+    """A team of agents in one scan, which it sees through a frame.
+
+    With a stack of frames and starts it is as many teams, and every array gains that first axis.
+    """
+
+    views: Array
+    """For each current plane, the transform from its slice (out, up, right) to the world."""
 
     def __init__(
         self, scan: Scan, frame: Array, window: Window, atlas_planes: Sequence[Plane], start: Array
     ) -> None:
-        self.frame, self._window, self._atlas_planes = frame, window, atlas_planes
-        self._volume = scan.level(window.step_mm * scale_of(frame))
+        self.frame, self._window = frame, window
+        self._volume = scan.level(window.step_mm * scale_of(frame.reshape(-1, 4, 4)[0]))
         self._typical = parameters_of(atlas_planes)
         self._x_axes = np.array([plane.x_axis for plane in atlas_planes])
         self._poses = [start] * HISTORY
@@ -72,26 +78,23 @@ class Walker:
     def parameters(self) -> Array:
         return self._poses[-1]
 
-    @property
-    def planes(self) -> list[Plane]:
-        """The current planes, in the world."""
-        return [p.moved(self.frame) for p in planes_of(self.parameters, self._atlas_planes)]
-
     def move_to(self, parameters: Array) -> None:
         self._poses = [*self._poses[1:], parameters]
         self._slices = [*self._slices[1:], self._reslice(parameters)]
 
     def state(self, step_deg: float) -> tuple[Array, Array]:
         """The last slices, oldest first; then their deviations from the atlas, and the step."""
-        deviations = (np.array(self._poses) - self._typical) * [5, 5, 5, 0.3]
-        bearings = np.append(deviations, step_deg / 3).astype(np.float32)
-        return np.concatenate(self._slices), bearings
+        teams = self.frame.shape[:-2]
+        deviations = (np.stack(self._poses, axis=-3) - self._typical) * [5, 5, 5, 0.3]
+        parts = deviations.reshape(*teams, -1), np.full((*teams, 1), step_deg / 3)
+        return np.concatenate(self._slices, -3), np.concatenate(parts, -1, dtype=np.float32)
 
     def _reslice(self, parameters: Array) -> Array:
-        normals = parameters[:, :3]
-        right = unit(self._x_axes - normals * (self._x_axes * normals).sum(axis=1, keepdims=True))
-        views = np.tile(np.eye(4), (len(parameters), 1, 1))
-        columns = [normals, np.cross(normals, right), right, normals * parameters[:, 3:]]
-        views[:, :3] = np.stack(columns, axis=-1)
-        grids = self.frame @ views @ self._window.grid
-        return np.concatenate(self._volume.resample(grids, self._window.shape))
+        normals = parameters[..., :3]
+        right = unit(self._x_axes - normals * (self._x_axes * normals).sum(axis=-1, keepdims=True))
+        views = np.zeros((*parameters.shape[:-1], 4, 4))
+        columns = [normals, np.cross(normals, right), right, normals * parameters[..., 3:]]
+        views[..., :3, :], views[..., 3, 3] = np.stack(columns, axis=-1), 1
+        self.views = self.frame[..., None, :, :] @ views
+        slices = self._volume.resample(self.views @ self._window.grid, self._window.shape)
+        return slices[..., 0, :, :]

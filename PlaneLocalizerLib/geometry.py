@@ -12,7 +12,7 @@ Array = NDArray[Any]
 
 def unit(vectors: ArrayLike) -> Array:
     vectors = np.asarray(vectors, dtype=float)
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.sqrt(np.vecdot(vectors, vectors))[..., None]
 
 
 def transform(linear: ArrayLike, translation: ArrayLike = 0.0) -> Array:

@@ -16,29 +16,33 @@ def interpolate(voxels: Array, grids: Array, shape: Sequence[int], outside: floa
     """Each of a stack of grids is a transform from its own index to that of the voxels."""
     order = np.argsort(voxels.strides)[::-1]
     voxels = np.ascontiguousarray(voxels.transpose(order))
-    steps = np.moveaxis(grids[:, order], 0, 2)[..., None]
-    planes = (steps[:, 0] * np.arange(shape[0]) + steps[:, 3]).astype(np.float32)
-    rows = steps[:, 1, ..., None] * np.arange(shape[1])[:, None]
-    within = (rows + steps[:, 2, ..., None] * np.arange(shape[2])).astype(np.float32)
-    values = np.empty((len(grids), *shape), np.float32)
+    steps = np.moveaxis(grids[:, order], 0, 2)[..., None, None]
+    sheets = steps[:, 0] * np.arange(shape[0])[:, None] + steps[:, 3]
+    starts = (sheets + steps[:, 1] * np.arange(shape[1])).astype(np.float32)
+    along = np.broadcast_to(steps[:, 2], sheets.shape) * np.arange(shape[2])
+    starts, along = (
+        starts.reshape(3, -1, shape[1], 1),
+        along.astype(np.float32).reshape(3, -1, 1, shape[2]),
+    )
+    values = np.empty((starts.shape[1], *shape[1:]), np.float32)
     count = max(1, POINTS_AT_ONCE // (shape[1] * shape[2]))
-    lot = max(1, count // shape[0])
-    for g in range(0, len(grids), lot):
-        for i in range(0, shape[0], count):
-            index = planes[:, g : g + lot, i : i + count, None, None] + within[:, g : g + lot, None]
-            values[g : g + lot, i : i + count] = _at(voxels, index, outside)
+    for first in range(0, len(values), count):
+        lot = slice(first, first + count)
+        values[lot] = _at(voxels, starts[:, lot] + along[:, lot], outside)
     return values
 
 
 def _at(voxels: Array, index: Array, outside: float) -> Array:
-    last = np.array(voxels.shape, np.float32).reshape(3, 1, 1, 1, 1) - 1
-    inside = index.clip(0, last)
-    is_outside = (abs(index - inside) > _SLACK).any(axis=0)
-    low = np.minimum(np.floor(inside), np.maximum(last - 1, 0))
-    shares, (i, j, k) = inside - low, low.astype(np.int32)
-    flat, (_, rows, columns) = voxels.ravel(), voxels.shape
-    first = ((i * rows + j) * columns + k).astype(np.intp)
-    strides = np.array([rows * columns, columns, 1]) * (last.ravel() > 0)
+    cells, is_outside = np.int32(0), np.False_
+    shares, strides = [], []
+    for along, length, stride in zip(index, voxels.shape, voxels.strides, strict=True):
+        is_outside = is_outside | (along < -_SLACK) | (along > length - 1 + _SLACK)
+        along.clip(0, length - 1, out=along)
+        low = np.floor(along).clip(max=max(length - 2, 0))
+        cells = cells * length + low.astype(np.int32)
+        shares.append(np.subtract(along, low, out=along))
+        strides.append(stride // voxels.itemsize * (length > 1))
+    flat, first = voxels.ravel(), cells.astype(np.intp)
 
     def blend(axis: int, offset: int) -> Array:
         if axis == 3:

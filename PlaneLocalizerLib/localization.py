@@ -9,7 +9,7 @@ import numpy as np
 from .alignment import GivenLandmarks, align, given_landmarks
 from .confidence import Uncertainty, size_is_plausible, unrest, unrest_reason
 from .detection import beam_direction
-from .geometry import Plane, scale_of
+from .geometry import Array, Plane, scale_of
 from .model import Model, choose_model
 from .result import Result, Status, input_hash
 from .scan import Scan
@@ -66,6 +66,8 @@ class Localization:
         self.frame = min(
             (frame @ turn for turn in atlas.half_turns()), key=lambda f: f[:3, 1] @ self._beam
         )
+        self._posed = atlas.labels.moved(self.frame).planes
+        self._facings = {name: self._facing(name, plane) for name, plane in self._posed.items()}
         start = atlas.labels.moved(atlas.fit_landmarks(self.landmarks, self.frame)).planes
         self.start_planes = {name: self._upright(name, plane) for name, plane in start.items()}
         window, schedule = self.model.windows["agents"], self.model.schedule
@@ -95,7 +97,7 @@ class Localization:
             pass
         if self._walk is None or self.pose is None:
             return {}, {}
-        posed, teams = self.model.atlas.labels.moved(self.frame).planes, self._walk.team_planes()
+        posed, teams = self._posed, self._walk.team_planes()
         planes = {n: self._upright(n, p) for n, p in posed.items()} | self.trajectory[-1]
         return planes, {
             name: unrest(self.pose.doubt, plane, teams.get(name, [plane]), posed[name])
@@ -130,8 +132,11 @@ class Localization:
 
     def _upright(self, name: str, plane: Plane) -> Plane:
         """The plane, centred on the organ and turned as the clinic shows it."""
-        typical = self.model.atlas.labels.planes[name].moved(self.frame)
-        normal = plane.facing(typical.normal).normal
-        if self.model.anatomy.planes[name].probe_up and typical.y_axis @ self._beam > SURE_BEAM:
-            normal = -normal
-        return Plane.through(plane.center, normal, typical.x_axis).centred_on(self.frame[:3, 3])
+        normal, right = plane.facing(self._facings[name]).normal, self._posed[name].x_axis
+        return Plane.through(plane.center, normal, right).centred_on(self.frame[:3, 3])
+
+    def _facing(self, name: str, posed: Plane) -> Array:
+        is_flipped = (
+            self.model.anatomy.planes[name].probe_up and posed.y_axis @ self._beam > SURE_BEAM
+        )
+        return -posed.normal if is_flipped else posed.normal

@@ -34,12 +34,16 @@ def export(network: nn.Module, inputs: dict[str, Tensor], path: Path) -> None:
         )
     assert program is not None
     model = program.model_proto
-    graph = model.graph
     # A 3D convolution without a bias is exported with zeros of the wrong shape for one.
-    for node in graph.node:
+    for node in model.graph.node:
         if node.op_type == "Conv" and not node.input[-1].endswith(("weight", "bias")):
             del node.input[2:]
     remove_unused_nodes(model)
+    _compact(model.graph)
+    onnx.save(model, path)
+
+
+def _compact(graph: onnx.GraphProto) -> None:
     # The exporter notes its stack traces, with the paths of the machine that it ran on.
     for item in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         del item.metadata_props[:]
@@ -51,7 +55,6 @@ def export(network: nn.Module, inputs: dict[str, Tensor], path: Path) -> None:
             graph.node.insert(
                 0, helper.make_node("Cast", [stored.name], [name], to=onnx.TensorProto.FLOAT)
             )
-    onnx.save(model, path)
 
 
 def load_weights(network: nn.Module, path: Path) -> None:
