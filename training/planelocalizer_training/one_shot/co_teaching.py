@@ -25,6 +25,7 @@ from .subject import Subject
 
 BATCH, MOST_STEPS, MOST_PAIRS = 20, 800, 600
 MOST_DROPPED = 0.8
+LEARNING_RATE = 5e-3
 
 
 class _Pair(NamedTuple):
@@ -83,7 +84,7 @@ class CoTeaching:
             is_kept = ranks < max(1, round(BATCH * (1 - MOST_DROPPED * min(1, 2 * share))))
             handed = is_kept.flip(0) | (numbers == 0)
             crossed = _apart(found[:, :, 1], found.flip(0)[:, :, 0].detach())
-            optimizer.param_groups[0]["lr"] = 2e-4 * (1 - share)
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - share)
             optimizer.zero_grad()
             (errors[handed].mean() + 0.5 * crossed.mean()).backward()
             optimizer.step()

@@ -21,6 +21,8 @@ from .settings import Settings, shares_until
 from .subject import Subject
 
 BATCH, TRAINING_STEPS, MOST_STEPS = 4, 2, 2500
+ROUGHNESS, DEPARTURE = 200, 25
+"""Weights in the loss, against two correlations."""
 PERSPECTIVE = 0.1
 """The appendix's ε."""
 
@@ -154,7 +156,7 @@ class Registration:
         )
         # The start is already good, and shadows and speckle would drag a free field away from it.
         departure = ((field - identity(moving)).square().sum(dim=4) * near_landmarks).sum()
-        return 200 * roughness + 25 * departure / near_landmarks.sum() - image - edges
+        return ROUGHNESS * roughness + DEPARTURE * departure / near_landmarks.sum() - image - edges
 
     def _synthetic_loss(self, moving: Tensor) -> Tensor:
         grid = identity(moving)
