@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
-from helpers import assert_same_planes, mean_angle_deg, random_similarity
+from helpers import assert_same_planes, mean_angle_deg
 from PlaneLocalizerLib import InputError, Localization, Volume, localize, read_volume
 from PlaneLocalizerLib.case import read_case
 from PlaneLocalizerLib.geometry import transform
@@ -26,8 +27,9 @@ def test_an_unseen_simulated_head_is_localized_and_shown_upright(head, head_resu
 @pytest.mark.parametrize("week", ["21w", "23w", "25w"])
 def test_a_real_training_head_is_localized_in_any_pose(real_data, brain_model, week):
     case = read_case(real_data / "fetal-heads" / week, brain_model.anatomy)
-    pose = random_similarity(np.random.default_rng(int(week[:2]))) @ np.diag([1, -1, 1, 1])
-    case = case.moved(pose)
+    rng = np.random.default_rng(int(week[:2]))
+    linear = Rotation.random(rng=rng).as_matrix() * -rng.uniform(0.8, 1.35)
+    case = case.moved(transform(linear, rng.normal(0, 50, 3)))
     result = localize(case.volume, "fetal-brain")
     assert result.status == "ok"
     assert mean_angle_deg(result.planes, case.labels.planes) < 4.9
