@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Lock
 
 import numpy as np
 from scipy import ndimage
 
 from .geometry import Array, apply, centred_grid, scale_of, transform
 from .volume import Volume
+
+_SHRINKING = Lock()
+"""Threads that need the same copy wait for one of them to make it."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,12 @@ class Scan:
         if tissue.size == 0:
             return cls(Volume(np.zeros_like(volume.voxels), volume.affine), has_sector=False)
         black = np.percentile(tissue, 0.5, method="lower")
-        voxels = np.subtract(volume.voxels, black, dtype=np.float32)
+        # Unsigned voxels keep their type, which on large scans saves most of the time.
+        kind = volume.voxels.dtype if volume.voxels.dtype.kind == "u" else np.float32
+        voxels = np.maximum(volume.voxels, black, dtype=kind)
+        voxels -= black.astype(kind)
         if volume.voxels.dtype.kind == "f":
             voxels[~np.isfinite(voxels)] = 0
-        np.maximum(voxels, 0, out=voxels)
         for value in blank[blank > black]:
             # Tissue may have the same grey here and there, but not throughout a block of voxels.
             same = volume.voxels == value
@@ -59,12 +65,13 @@ class Scan:
         """The copy whose voxels are between half a step and a step wide, or the finest."""
         halvings = np.ceil(np.log2(0.51 * step_mm / self.volume.spacing_mm))
         most = np.maximum(0, np.log2(self.volume.voxels.shape) - 2)
-        return self._halved(np.clip(halvings, 0, most).astype(int))
+        with _SHRINKING:
+            return self._halved(np.clip(halvings, 0, most).astype(int))
 
     def _halved(self, times: Array) -> Volume:
         key = tuple(times.tolist())
         if key not in self._levels:
-            last = np.minimum(times, 1)
+            last = (times == times.max()).astype(int)  # So that all copies share the costly first.
             self._levels[key] = self._halved(times - last).shrunk((last + 1).tolist())
         return self._levels[key]
 

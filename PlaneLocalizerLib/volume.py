@@ -73,14 +73,25 @@ class Volume:
 
     def shrunk(self, factors: Sequence[int]) -> "Volume":
         """Average blocks of voxels."""
-        voxels = self.voxels
-        for axis, factor in enumerate(factors):
-            if factor > 1:
-                rows = np.moveaxis(voxels, axis, 0)
-                end = len(rows) // factor * factor
-                total = np.add(rows[0:end:factor], rows[1:end:factor], dtype=np.float32)
-                for first in range(2, factor):
-                    total += rows[first:end:factor]
-                voxels = np.moveaxis(total, 0, axis)
+        shape = [
+            length // factor for length, factor in zip(self.voxels.shape, factors, strict=True)
+        ]
+        voxels, depth = np.empty(shape, np.float32), factors[0]
+        # A few slices at a time stay in the processor's cache.
+        count = max(1, 2**16 // (shape[1] * shape[2]))
+        for first in range(0, shape[0], count):
+            slab = self.voxels[first * depth : (first + count) * depth]
+            voxels[first : first + count] = _block_sums(slab, factors) / np.float32(prod(factors))
         blocks = transform(np.diag(factors), (np.array(factors) - 1) / 2)
-        return Volume(voxels / np.float32(np.prod(factors)), self.affine @ blocks)
+        return Volume(voxels, self.affine @ blocks)
+
+
+def _block_sums(voxels: Array, factors: Sequence[int]) -> Array:
+    for axis, factor in enumerate(factors):
+        rows = np.moveaxis(voxels, axis, 0)
+        end = len(rows) // factor * factor
+        total = rows[0:end:factor].astype(np.float32)
+        for first in range(1, factor):
+            total += rows[first:end:factor]
+        voxels = np.moveaxis(total, 0, axis)
+    return voxels
