@@ -26,8 +26,12 @@ class Thresholds:
     """A pose that is doubted more is not the organ's."""
     ok_unrest: float = 5.0
     """A plane with more unrest is uncertain."""
-    degrees_per_unrest: float = 1.5
-    millimetres_per_unrest: float = 0.4
+    angle_deg: float = 7.5
+    offset_mm: float = 2.0
+    """The uncertainty of a plane whose unrest is at that limit, in an organ of the atlas's size."""
+    angle_power: float = 1.0
+    offset_power: float = 1.0
+    """The powers of the unrest with which the uncertainty grows."""
 
 
 class Uncertainty(NamedTuple):
@@ -38,18 +42,24 @@ class Uncertainty(NamedTuple):
 
     @classmethod
     def of(cls, unrest: float, frame: Array, thresholds: Thresholds) -> "Uncertainty":
-        angle_deg = min(90.0, unrest * thresholds.degrees_per_unrest)
-        return cls(angle_deg, unrest * thresholds.millimetres_per_unrest * scale_of(frame))
+        share = unrest / thresholds.ok_unrest
+        angle_deg = min(90.0, thresholds.angle_deg * share**thresholds.angle_power)
+        return cls(
+            angle_deg, thresholds.offset_mm * share**thresholds.offset_power * scale_of(frame)
+        )
 
     def __str__(self) -> str:
         return f"±{self.angle_deg:.0f}°, ±{self.offset_mm:.1f} mm"
 
 
-def unrest(doubt: float, plane: Plane, teams: Sequence[Plane], posed: Plane) -> float:
-    """Roughly in degrees: the doubt of the pose, the teams' spread round their mean `plane`, and
-    its departure from the plane that the pose alone gives."""
+def unrest(
+    doubt: float, slack_deg: float, plane: Plane, teams: Sequence[Plane], posed: Plane
+) -> float:
+    """Roughly in degrees: the doubt of the pose and the slack in its tilt, the teams' spread round
+    their mean `plane`, and its departure from the plane that the pose alone gives."""
     spread_deg = np.sqrt(np.mean([team.angle_deg(plane) ** 2 for team in teams]))
-    return float(np.linalg.norm([35 * min(doubt, 1), 1.5 * spread_deg, plane.angle_deg(posed) / 3]))
+    parts = 35 * min(doubt, 1), slack_deg / 7, 1.5 * spread_deg, plane.angle_deg(posed) / 3
+    return float(np.linalg.norm(parts))
 
 
 def size_is_plausible(frame: Array) -> bool:

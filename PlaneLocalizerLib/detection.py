@@ -24,6 +24,7 @@ SAME_POSE_DEG = 25.0
 SURE_DOUBT = 0.085
 """A pose that is doubted more sets off a search of all orientations."""
 CLOSE_RACE = 1.4
+ROLL_DEG = 25.0
 FULL_COVERAGE = 0.8
 """A detector that claims less than this share of the organ is doubted in proportion."""
 
@@ -107,6 +108,16 @@ def refine(scan: Scan, model: Model, frame: Array) -> Pose:
         for name, aside in model.atlas.asymmetry.items()
     }
     return Pose(frame, float(np.mean([pose.doubt for pose in poses])), landmarks)
+
+
+def rolled_back(scan: Scan, model: Model, frame: Array) -> list[Array]:
+    """Where the fine detector takes a frame that is rolled either way about the anatomy's open
+    axis. The less the scan shows of that tilt, the further apart the two stay."""
+    if model.anatomy.open_axis is None:
+        return [frame, frame]
+    rolls = Rotation.from_euler(model.anatomy.open_axis, [[-ROLL_DEG], [ROLL_DEG]], degrees=True)
+    views = [frame @ transform(roll) for roll in rolls.as_matrix()]
+    return [pose.frame for pose in each(partial(_look, scan, model, "fine"), views)]
 
 
 def beam_direction(scan: Scan, model: Model, frame: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .alignment import GivenLandmarks, align, given_landmarks
 from .confidence import Uncertainty, size_is_plausible, unrest, unrest_reason
-from .detection import beam_direction
+from .detection import beam_direction, rolled_back
 from .geometry import Array, Plane, scale_of
 from .model import Model, choose_model
 from .result import Result, Status, input_hash
@@ -67,6 +67,10 @@ class Localization:
             (frame @ turn for turn in atlas.half_turns()), key=lambda f: f[:3, 1] @ self._beam
         )
         self._posed = atlas.labels.moved(self.frame).planes
+        first, second = (
+            atlas.labels.moved(f).planes for f in rolled_back(self.scan, self.model, frame)
+        )
+        self._slack_deg = {name: first[name].angle_deg(second[name]) for name in first}
         self._facings = {name: self._facing(name, plane) for name, plane in self._posed.items()}
         start = atlas.labels.moved(atlas.fit_landmarks(self.landmarks, self.frame)).planes
         self.start_planes = {name: self._upright(name, plane) for name, plane in start.items()}
@@ -97,10 +101,10 @@ class Localization:
             pass
         if self._walk is None or self.pose is None:
             return {}, {}
-        posed, teams = self._posed, self._walk.team_planes()
+        posed, teams, doubt = self._posed, self._walk.team_planes(), self.pose.doubt
         planes = {n: self._upright(n, p) for n, p in posed.items()} | self.trajectory[-1]
         return planes, {
-            name: unrest(self.pose.doubt, plane, teams.get(name, [plane]), posed[name])
+            name: unrest(doubt, self._slack_deg[name], plane, teams.get(name, [plane]), posed[name])
             for name, plane in planes.items()
         }
 

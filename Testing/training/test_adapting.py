@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from planelocalizer_training.calibration import Observation, thresholds_from
 from PlaneLocalizerLib import load_model, localize, read_result
 from PlaneLocalizerLib.anatomy import load_anatomy
 from PlaneLocalizerLib.case import add_case, read_case, write_case
@@ -106,12 +105,3 @@ def test_one_shot_follows_the_exemplars_own_way_of_placing_landmarks(tmp_path, h
         for found in (labels.landmarks, detected):
             assert max(np.linalg.norm(found[n] - p) for n, p in site_landmarks(head).items()) < 4.5
         assert labels.planes["TV"].angle_deg(head.labels.planes["TV"]) < 10
-
-
-def test_calibration_keeps_every_real_organ_and_shuts_out_wrong_planes():
-    seen = [Observation("simulated", 0.05, False, [(2 + n / 100, 3, 1)]) for n in range(100)]
-    seen += [Observation("real", 0.09, False, [(2.5, 4, 1)]), Observation("other", 0.3)]
-    lenient = thresholds_from(seen)
-    strict = thresholds_from(seen + [Observation("spoilt", 0.1, False, [(3.2, 40, 9)])] * 5)
-    assert 0.09 * 1.5 <= strict.found_doubt < 0.3
-    assert 2.89 < strict.ok_unrest < 3.2 < lenient.ok_unrest

@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from planelocalizer_training.evaluation import reoriented, summarize
-from planelocalizer_training.metrics import plane_errors
+from planelocalizer_training.metrics import case_errors, plane_errors
 from PlaneLocalizerLib import Plane
+from PlaneLocalizerLib.anatomy import load_anatomy
 from PlaneLocalizerLib.pictures import reslice
 
 
@@ -45,3 +48,9 @@ def test_a_reoriented_case_shows_the_same_picture_on_its_plane(head):
 def test_runs_that_found_nothing_are_counted(brain_model):
     summary = summarize([{"status": "not_found", "errors": None}], brain_model.anatomy)
     assert summary == {"runs": 1, "statuses": {"not_found": 1}}
+
+
+def test_a_uterus_picture_with_left_and_right_swapped_is_not_turned(uterus, uterus_result):
+    planes = {n: Plane(p.center, -p.normal, -p.x_axis) for n, p in uterus.labels.planes.items()}
+    errors = case_errors(replace(uterus_result, planes=planes), uterus, load_anatomy("uterus"))
+    assert [round(errors[name]["turn_deg"]) for name in "STC"] == [180, 0, 0]

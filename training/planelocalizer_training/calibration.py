@@ -13,7 +13,7 @@ from PlaneLocalizerLib import Localization, load_model
 from PlaneLocalizerLib.case import Case, read_case
 from PlaneLocalizerLib.confidence import Thresholds
 from PlaneLocalizerLib.errors import InputError
-from PlaneLocalizerLib.geometry import scale_of
+from PlaneLocalizerLib.geometry import Array, scale_of
 from PlaneLocalizerLib.json_files import read_versioned, reading
 from PlaneLocalizerLib.model import Model
 from PlaneLocalizerLib.simulation import SIMULATORS, simulate
@@ -78,7 +78,7 @@ def thresholds_from(seen: Sequence[Observation]) -> Thresholds:
         [np.quantile([o.doubt for o in group], 0.97) for group in ordinary]
         + [1.5 * o.doubt for o in seen if o.kind == "real" and not o.is_wrong]
     )
-    other = min(observation.doubt for observation in seen if observation.kind == "other")
+    other = np.quantile([o.doubt for o in seen if o.kind == "other"], 0.04, method="lower")
     found_doubt = float(np.clip(np.sqrt(organ * other), organ, 1.6 * organ))
 
     found = [o for o in seen if o.planes and o.doubt <= found_doubt]
@@ -89,8 +89,18 @@ def thresholds_from(seen: Sequence[Observation]) -> Thresholds:
         if sum(wrong) <= MOST_WRONG * len(wrong):
             ok_unrest = limit
     planes = np.array([plane for observation in found for plane in observation.planes])
-    factors = np.quantile(planes[:, 1:] / planes[:, :1], COVERED, axis=0)
-    return Thresholds(*(round(float(value), 4) for value in (found_doubt, ok_unrest, *factors)))
+    sizes, powers = zip(*(_bound(planes[:, 0] / ok_unrest, e) for e in planes.T[1:]), strict=True)
+    return Thresholds(*(round(float(v), 4) for v in (found_doubt, ok_unrest, *sizes, *powers)))
+
+
+def _bound(unrests: Array, errors: Array) -> tuple[float, float]:
+    """The factor and the power of the unrest that cover most errors: a quantile regression."""
+    powers = np.linspace(0.5, 3, 26)
+    logs = np.log(errors + 1e-6) - powers[:, None] * np.log(unrests)
+    factors = np.quantile(logs, COVERED, axis=1)
+    misses = logs - factors[:, None]
+    best = (misses * (COVERED - (misses < 0))).sum(axis=1).argmin()
+    return np.exp(factors[best]), powers[best]
 
 
 def _cases(run: Path) -> list[str]:

@@ -11,20 +11,21 @@ from torch.nn import functional
 
 from PlaneLocalizerLib.atlas import Atlas
 from PlaneLocalizerLib.geometry import Array, transform, unit
-from PlaneLocalizerLib.scan import Scan
 from PlaneLocalizerLib.simulation.noise import smooth_noise
 
 from .augmentation import Look
-from .cache import load
 from .detector import Detector
 from .optimization import Optimization, Run
 from .pool import Example, Pool, jitter
 from .recipe import DetectorSettings
+from .strangers import Sight, Strangers
 
 EMPTY_SHARE = 0.03
 """The share of samples that show only random texture."""
 STRANGER_SHARE = 0.25
 """The share of the views astray that show another anatomy."""
+MISTAKEN = 0.12
+"""A detector that claims this share of a stranger's cells has taken it for the organ."""
 USES = 2
 """Reslicing costs as much as learning, so each view is used twice, in different reflections."""
 
@@ -35,24 +36,29 @@ class _View:
     view: Array
     image: Array
     is_astray: bool
+    stranger: Sight | None
 
 
 def train_detector(detector: Detector, pool: Pool, settings: DetectorSettings, run: Run) -> None:
     window, batch = settings.window(pool.atlas.anatomy), settings.batch
     optimization = Optimization(detector, run)
     rng = optimization.rng
+    strangers = Strangers(pool, rng)
     views: deque[_View] = deque(maxlen=16 * batch)
     for _ in optimization.steps():
         for _ in range(batch // USES):
             example = pool.draw(rng)
             view = _draw_view(rng, example, detector, settings.misalignment)
             is_astray = bool(settings.astray_share) and rng.random() < settings.astray_share
-            scan = example.scan
-            if is_astray and pool.strangers and rng.random() < STRANGER_SHARE:
-                scan, view = _stranger(rng, pool)
+            stranger = None
+            if settings.hard_stranger_share and rng.random() < settings.hard_stranger_share:
+                stranger, is_astray = strangers.hard(), True
+            elif is_astray and pool.strangers and rng.random() < STRANGER_SHARE:
+                stranger = strangers.other_anatomy()
             elif is_astray:
                 view = _astray(rng, example, view, pool.atlas)
-            views.append(_View(example, view, scan.look(window, view), is_astray))
+            scan, view = stranger or (example.scan, view)
+            views.append(_View(example, view, scan.look(window, view), is_astray, stranger))
         chosen = [views[-1 - n] for n in range(batch // USES)]
         chosen += [views[n] for n in rng.integers(len(views), size=batch - len(chosen))]
         samples = [_sample(rng, view, pool, detector.aligned) for view in chosen]
@@ -60,8 +66,12 @@ def train_detector(detector: Detector, pool: Pool, settings: DetectorSettings, r
             torch.from_numpy(np.array(column, dtype=np.float32)).to(run.device)
             for column in zip(*samples, strict=True)
         )
-        loss, shown = _loss(detector, pool, optimization.forward(images[:, None]), *targets)
+        outputs = optimization.forward(images[:, None])
+        loss, shown = _loss(detector, pool, outputs, *targets)
         optimization.descend(loss, **shown)
+        for seen, claimed in zip(chosen, outputs[1].sigmoid().mean(dim=1).tolist(), strict=True):
+            if seen.stranger and claimed > MISTAKEN:
+                strangers.mistaken.append(seen.stranger)
 
 
 def _draw_view(
@@ -95,17 +105,6 @@ def _astray(rng: np.random.Generator, example: Example, view: Array, atlas: Atla
         turned = view @ transform(Rotation.from_rotvec(axis * angle_deg, degrees=True).as_matrix())
         if atlas.turn_deg(example.frame, turned) > 55:
             return turned
-
-
-def _stranger(rng: np.random.Generator, pool: Pool) -> tuple[Scan, Array]:
-    case, size = (
-        load(pool.strangers[int(rng.integers(len(pool.strangers)))]),
-        pool.atlas.anatomy.size_mm,
-    )
-    scan = Scan(case.volume)
-    zoom = scan.echo_spread[1] * rng.uniform(0.4, 1.1) / size
-    view = transform(Rotation.random(rng=rng).as_matrix() * zoom, case.labels.center)
-    return scan, view @ jitter(rng, 0, size * rng.uniform(0, 0.4), 0)
 
 
 def _sample(rng: np.random.Generator, seen: _View, pool: Pool, aligned: bool) -> list[Array]:

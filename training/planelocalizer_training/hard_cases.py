@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from PlaneLocalizerLib.case import Case
-from PlaneLocalizerLib.geometry import grid_points, transform, unit
+from PlaneLocalizerLib.geometry import Array, grid_points, transform, unit
 from PlaneLocalizerLib.scan import Scan
 from PlaneLocalizerLib.simulation import SIMULATORS, simulate
 from PlaneLocalizerLib.simulation.noise import smooth_noise, soft_step
@@ -35,12 +35,17 @@ def something_else(rng: np.random.Generator, anatomy: str, number: int) -> Volum
     """In turn: noise, random tissue, and twice another anatomy."""
     if number % 4 > 1:
         return simulate(str(rng.choice([n for n in SIMULATORS if n != anatomy])), rng, 0.9).volume
-    shape = rng.integers(80, 130, 3).tolist()
-    voxels = rng.rayleigh(size=shape) if number % 8 < 4 else rng.random(shape)
-    if number % 4 == 1:
+    return clutter(rng, number % 8 < 4, number % 4 == 1, rng.integers(80, 130, 3))
+
+
+def clutter(rng: np.random.Generator, is_speckle: bool, is_tissue: bool, sides: Array) -> Volume:
+    """Speckle or uniform noise. As tissue, it is blotchy and lies in a sector."""
+    shape = sides.tolist()
+    voxels = rng.rayleigh(size=shape) if is_speckle else rng.random(shape)
+    if is_tissue:
         voxels *= np.exp(rng.uniform(0.3, 1.2) * smooth_noise(rng, shape, rng.uniform(3, 25, 3)))
         x, y, z = np.indices(shape, sparse=True)
-        voxels *= np.maximum(abs(y - shape[1] / 2), abs(z - shape[2] / 2)) < 20 + x * rng.uniform(
-            0.2, 1
-        )
-    return Volume(voxels.astype(np.float32), transform(np.eye(3) * rng.uniform(0.6, 1.2)))
+        aside = np.maximum(abs(y - shape[1] / 2), abs(z - shape[2] / 2))
+        voxels *= aside < 20 + x * rng.uniform(0.2, 1)
+    spacing_mm = rng.uniform(0.6, 1.2)
+    return Volume(voxels.astype(np.float32) * 40, transform(np.eye(3) * spacing_mm))

@@ -40,12 +40,15 @@ def plane_errors(
 def case_errors(result: Result, case: Case, anatomy: Anatomy) -> dict[str, dict[str, float]]:
     """Errors for each plane, and "landmarks" with each landmark's distance in millimetres."""
     volume, errors = Scan.of(case.volume).volume, {}
+    atlas_axes = case.labels.planes[anatomy.reference_plane].matrix[:3, :3]
     for name, truth in case.labels.planes.items():
         start = result.start_planes[name]
         errors[name] = plane_errors(result.planes[name], truth, volume, result.field_of_view_mm) | {
             "start_angle_deg": start.angle_deg(truth),
             "start_distance_mm": abs(start.height_mm(truth.center)),
         }
+        if abs(truth.x_axis @ atlas_axes).argmax() in anatomy.mirrors:  # Either side may be right.
+            errors[name]["turn_deg"] = 90 - abs(90 - errors[name]["turn_deg"])
     errors["landmarks"] = landmark_errors(result.landmarks, case.labels.landmarks, anatomy)
     return errors
 

@@ -76,6 +76,8 @@ class DetectorSettings(StageSettings):
     astray_share: float = 0.0
     """For the fine detector, after any pretraining: the share of views that are badly turned or
     miss the organ, which it learns to disown."""
+    hard_stranger_share: float = 0.0
+    """Likewise: the share that shows another anatomy or noise, where most like the organ."""
 
 
 @dataclass(frozen=True)

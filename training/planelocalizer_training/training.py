@@ -145,7 +145,7 @@ class Training:
             name: replace(stage, steps=stage.pretraining_steps, pretraining_steps=0)
             for name, stage in stages.items()
         }
-        stages["fine"] = replace(stages["fine"], astray_share=0.0)
+        stages["fine"] = replace(stages["fine"], astray_share=0.0, hard_stranger_share=0.0)
         recipe, out = replace(self.recipe, **stages), self.out / "pretraining"
         return replace(self, recipe=recipe, out=out, cases=(), validation_cases=())
 
