@@ -11,14 +11,15 @@ from numpy.typing import ArrayLike
 
 from .anatomy import Anatomy
 from .atlas import Atlas
-from .confidence import CLEAR_LEAD, pose_reasons
-from .detection import detect, refine
+from .confidence import pose_reasons, size_is_plausible
+from .detection import CLOSE_RACE, detect, refine
 from .errors import InputError
 from .geometry import Array, apply
 from .landmarks import Points, are_unnamed, match_landmarks
 from .markups import read_points
-from .model import Model
+from .model import Model, choose_model
 from .pose import Pose
+from .resources import shipped_anatomies
 from .scan import Scan
 from .volume import Volume
 
@@ -28,6 +29,8 @@ LANDMARKS_AGREE = 0.25
 """The mean distance of given from detected landmarks, as a share of the organ's longest radius."""
 IMPOSSIBLE_MISFIT = 0.45
 """The landmarks' distance from the atlas's after the best fit, as a share of their own spread."""
+WEAK_FIND = 0.75
+"""From this share of the highest doubt allowed, the shipped models of other anatomies are asked."""
 
 
 class Alignment(NamedTuple):
@@ -56,6 +59,12 @@ def align(scan: Scan, model: Model, given: dict[str, Array] | None) -> Alignment
     """Given landmarks are never overruled, and refused only if two are clearly swapped."""
     atlas, found_doubt = model.atlas, model.thresholds.found_doubt
     pose = None if scan.is_blank else detect(scan, model)
+    if given is None and pose is not None and (other := _likelier_anatomy(scan, model, pose)):
+        reason = (
+            f"This looks like a {other.title.lower()}, not a {model.anatomy.title.lower()}. "
+            "Choose that anatomy, or place the landmarks by hand."
+        )
+        return Alignment(None, [reason])
     if pose is not None and pose.doubt > found_doubt:
         pose = None
     if given is None:
@@ -70,7 +79,7 @@ def align(scan: Scan, model: Model, given: dict[str, Array] | None) -> Alignment
     ordered = dict(given)
     for pair in model.anatomy.pairs:  # So that swapping a pair changes nothing.
         ordered.update(zip(pair, sorted((ordered[n] for n in pair), key=tuple), strict=True))
-    if pose is not None and pose.doubt < min(found_doubt / 1.5, pose.rival_doubt / CLEAR_LEAD):
+    if pose is not None and pose.doubt < min(found_doubt / 1.5, pose.rival_doubt / CLOSE_RACE):
         _refuse_swap(atlas, ordered, pose)
     if pose is None or _gaps(atlas, ordered, pose).mean() > LANDMARKS_AGREE:
         _refuse_shape(atlas, ordered)
@@ -85,6 +94,16 @@ def align(scan: Scan, model: Model, given: dict[str, Array] | None) -> Alignment
         pose = near
     pose = replace(pose, landmarks=given, rival_doubt=np.inf)
     return Alignment(pose, pose_reasons(scan, atlas, pose))
+
+
+def _likelier_anatomy(scan: Scan, model: Model, pose: Pose) -> Anatomy | None:
+    if (share := pose.doubt / model.thresholds.found_doubt) > WEAK_FIND:
+        for other in (choose_model(n) for n in shipped_anatomies() if n != model.anatomy.name):
+            rival = detect(scan, other)
+            is_sure = rival.doubt / other.thresholds.found_doubt < WEAK_FIND * min(share, 1)
+            if is_sure and size_is_plausible(rival.frame):
+                return other.anatomy
+    return None
 
 
 def _gaps(atlas: Atlas, points: dict[str, Array], pose: Pose) -> Array:

@@ -14,7 +14,7 @@ from .scan import Scan, Window
 
 PLAUSIBLE_SCALES = (0.55, 1.5)
 """Of an organ against the atlas."""
-CLEAR_LEAD = 1.25
+CLEAR_LEAD = 1.1
 """A pose is beyond dispute when every other one is doubted this many times more."""
 
 
@@ -24,7 +24,7 @@ class Thresholds:
 
     found_doubt: float = 0.2
     """A pose that is doubted more is not the organ's."""
-    ok_unrest: float = 5.0
+    ok_unrest: float = 8.0
     """A plane with more unrest is uncertain."""
     angle_deg: float = 7.5
     offset_mm: float = 2.0
@@ -58,7 +58,7 @@ def unrest(
     """Roughly in degrees: the doubt of the pose and the slack in its tilt, the teams' spread round
     their mean `plane`, and its departure from the plane that the pose alone gives."""
     spread_deg = np.sqrt(np.mean([team.angle_deg(plane) ** 2 for team in teams]))
-    parts = 35 * min(doubt, 1), slack_deg / 7, 1.5 * spread_deg, plane.angle_deg(posed) / 3
+    parts = 70 * min(doubt, 1), slack_deg / 5, 1.5 * spread_deg, plane.angle_deg(posed) / 3
     return float(np.linalg.norm(parts))
 
 

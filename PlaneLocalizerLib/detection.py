@@ -111,11 +111,11 @@ def refine(scan: Scan, model: Model, frame: Array) -> Pose:
 
 
 def rolled_back(scan: Scan, model: Model, frame: Array) -> list[Array]:
-    """Where the fine detector takes a frame that is rolled either way about the anatomy's open
-    axis. The less the scan shows of that tilt, the further apart the two stay."""
-    if model.anatomy.open_axis is None:
+    """Where the fine detector takes a frame that is rolled either way about x, in an anatomy
+    whose sides all look alike. The less the scan shows of the roll, the further apart they stay."""
+    if len(model.anatomy.mirrors) < 2:
         return [frame, frame]
-    rolls = Rotation.from_euler(model.anatomy.open_axis, [[-ROLL_DEG], [ROLL_DEG]], degrees=True)
+    rolls = Rotation.from_euler("x", [[-ROLL_DEG], [ROLL_DEG]], degrees=True)
     views = [frame @ transform(roll) for roll in rolls.as_matrix()]
     return [pose.frame for pose in each(partial(_look, scan, model, "fine"), views)]
 

@@ -24,7 +24,7 @@ from PlaneLocalizerLib.workers import side_by_side, usable_cores
 
 
 def run_case(anatomy: str, folder: Path, number: int, kind: str) -> Row:
-    model, rng = choose_model(anatomy), np.random.default_rng([7, number])
+    model, rng = choose_model(anatomy), np.random.default_rng([17, number])
     case = read_case(folder, model.anatomy)
     if kind == "spoilt":
         size_mm = model.anatomy.size_mm * scale_of(model.atlas.fit_labels(case.labels))
@@ -42,7 +42,7 @@ def run_case(anatomy: str, folder: Path, number: int, kind: str) -> Row:
 
 
 def run_other(anatomy: str, number: int) -> Row:
-    volume = something_else(np.random.default_rng([8, number]), anatomy, number)
+    volume = something_else(np.random.default_rng([18, number]), anatomy, number)
     return {"kind": "other", "status": localize(volume, anatomy).status}
 
 

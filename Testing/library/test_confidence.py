@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from helpers import assert_same_planes
-from PlaneLocalizerLib import InputError, Volume, localize
+from PlaneLocalizerLib import InputError, Volume, localize, read_volume
 from PlaneLocalizerLib.geometry import grid_points, transform, unit
 from PlaneLocalizerLib.pictures import PIXELS, overview, picture
 
@@ -41,6 +41,13 @@ def test_a_wrong_spacing_gives_the_right_planes_a_warning_and_no_scale_bar(
 def test_the_other_anatomy_is_not_found(head, uterus):
     assert localize(head.volume, "uterus").status == "not_found"
     assert localize(uterus.volume, "fetal-brain").status == "not_found"
+
+
+@pytest.mark.parametrize("week", ["21w", "23w", "25w"])
+def test_a_real_head_is_named_when_the_uterus_was_chosen(real_data, week):
+    result = localize(read_volume(real_data / "fetal-heads" / week / "volume.nrrd"), "uterus")
+    assert result.status == "not_found"
+    assert result.reasons[0].startswith("This looks like a fetal brain")
 
 
 @pytest.mark.parametrize("blank", [False, True])

@@ -26,6 +26,7 @@ from .hard_cases import something_else, spoilt
 WRONG_DEG = 15.0
 MOST_WRONG = 0.01
 """The share of "ok" results with a wrong plane that the threshold may let through."""
+LEAST_OK = 0.92
 COVERED = 0.9
 SEED_WORD = 6
 """It keeps these cases apart from those of training and of `simulate --seed`."""
@@ -82,7 +83,7 @@ def thresholds_from(seen: Sequence[Observation]) -> Thresholds:
     found_doubt = float(np.clip(np.sqrt(organ * other), organ, 1.6 * organ))
 
     found = [o for o in seen if o.planes and o.doubt <= found_doubt]
-    usual = max(np.quantile([o.unrest for o in group], 0.9) for group in ordinary)
+    usual = max(map(_usual_unrest, ordinary))
     ok_unrest = usual
     for limit in usual * np.linspace(1, 1.3, 16):
         wrong = [o.is_wrong for o in found if not o.has_reasons and o.unrest <= limit]
@@ -91,6 +92,12 @@ def thresholds_from(seen: Sequence[Observation]) -> Thresholds:
     planes = np.array([plane for observation in found for plane in observation.planes])
     sizes, powers = zip(*(_bound(planes[:, 0] / ok_unrest, e) for e in planes.T[1:]), strict=True)
     return Thresholds(*(round(float(v), 4) for v in (found_doubt, ok_unrest, *sizes, *powers)))
+
+
+def _usual_unrest(group: Sequence[Observation]) -> float:
+    """The limit that leaves enough ordinary scans "ok", as far as their other reasons allow."""
+    unrests = [o.unrest for o in group if not o.has_reasons] or [o.unrest for o in group]
+    return float(np.quantile(unrests, min(0.98, LEAST_OK * len(group) / len(unrests))))
 
 
 def _bound(unrests: Array, errors: Array) -> tuple[float, float]:
