@@ -21,6 +21,7 @@ def test_the_uncertainty_covers_nine_errors_in_ten_among_calm_and_restless_plane
     rows = zip(unrests, angles, offsets, strict=True)
     seen = [Observation("simulated", 0.05, False, [row]) for row in rows]
     thresholds = thresholds_from([*seen, Observation("other", 0.3)])
+    assert thresholds.angle_deg == pytest.approx(15)
     bounds = np.array([Uncertainty.of(unrest, np.eye(4), thresholds) for unrest in unrests])
     is_covered = np.column_stack([angles, offsets]) < bounds
     for chosen in (unrests < 4, unrests > 6):

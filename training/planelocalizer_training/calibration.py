@@ -83,15 +83,18 @@ def thresholds_from(seen: Sequence[Observation]) -> Thresholds:
     found_doubt = float(np.clip(np.sqrt(organ * other), organ, 1.6 * organ))
 
     found = [o for o in seen if o.planes and o.doubt <= found_doubt]
-    usual = max(map(_usual_unrest, ordinary))
-    ok_unrest = usual
+    plain = [o for o in found if not o.has_reasons] or found
+    ok_unrest = usual = max(map(_usual_unrest, ordinary))
     for limit in usual * np.linspace(1, 1.3, 16):
-        wrong = [o.is_wrong for o in found if not o.has_reasons and o.unrest <= limit]
+        wrong = [o.is_wrong for o in plain if o.unrest <= limit]
         if sum(wrong) <= MOST_WRONG * len(wrong):
             ok_unrest = limit
-    planes = np.array([plane for observation in found for plane in observation.planes])
-    sizes, powers = zip(*(_bound(planes[:, 0] / ok_unrest, e) for e in planes.T[1:]), strict=True)
-    return Thresholds(*(round(float(v), 4) for v in (found_doubt, ok_unrest, *sizes, *powers)))
+    unrests, *errors = np.array([plane for observation in plain for plane in observation.planes]).T
+    factors, powers = np.array([_bound(unrests, each) for each in errors]).T
+    # However many scans it flags, a plane that may well be wrong is not "ok".
+    ok_unrest = min(ok_unrest, (WRONG_DEG / factors[0]) ** (1 / powers[0]))
+    values = found_doubt, ok_unrest, *factors * ok_unrest**powers, *powers
+    return Thresholds(*(round(float(value), 4) for value in values))
 
 
 def _usual_unrest(group: Sequence[Observation]) -> float:
