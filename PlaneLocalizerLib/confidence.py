@@ -24,7 +24,7 @@ class Thresholds:
 
     found_doubt: float = 0.2
     """A pose that is doubted more is not the organ's."""
-    ok_unrest: float = 8.0
+    ok_unrest: float = 7.0
     """A plane with more unrest is uncertain."""
     angle_deg: float = 7.5
     offset_mm: float = 2.0
@@ -58,7 +58,8 @@ def unrest(
     """Roughly in degrees: the doubt of the pose and the slack in its tilt, the teams' spread round
     their mean `plane`, and its departure from the plane that the pose alone gives."""
     spread_deg = np.sqrt(np.mean([team.angle_deg(plane) ** 2 for team in teams]))
-    parts = 70 * min(doubt, 1), slack_deg / 5, 1.5 * spread_deg, plane.angle_deg(posed) / 3
+    # Some slack does no harm, as the pose is refined until it settles. Much means that it cannot.
+    parts = 70 * min(doubt, 1), (slack_deg / 22) ** 3, spread_deg, plane.angle_deg(posed) / 6
     return float(np.linalg.norm(parts))
 
 
