@@ -1,6 +1,6 @@
 """Writes simulated heads in a look that no training has, to measure fine-tuning on.
 
-python benchmarks/new_look.py -o look
+python benchmarks/new_look.py -o look [--look embossed]
 planelocalizer train fine-tune --data look --from fetal-brain -o runs/look
 
 Ten cases are for training, and twenty for the test.
@@ -27,13 +27,24 @@ def embossed(volume: Volume) -> Volume:
     return Volume(voxels.astype(np.uint8), volume.affine)
 
 
+def inverted(volume: Volume) -> Volume:
+    """Fluid is bright and bone is dark."""
+    voxels = np.maximum(255 - volume.voxels, 1) * (volume.voxels > 0)
+    return Volume(voxels.astype(np.uint8), volume.affine)
+
+
+LOOKS = {"inverted": inverted, "embossed": embossed}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-o", "--out", type=Path, required=True)
-    out, anatomy = parser.parse_args().out, load_anatomy("fetal-brain")
+    parser.add_argument("--look", choices=LOOKS, default="inverted")
+    options, anatomy = parser.parse_args(), load_anatomy("fetal-brain")
+    out, look = options.out, LOOKS[options.look]
     for number in range(30):
         case, folder = simulate(anatomy.name, 7000 + number, 0.8), out / f"look-{number:02}"
-        write_case(folder, replace(case, volume=embossed(case.volume)), anatomy)
+        write_case(folder, replace(case, volume=look(case.volume)), anatomy)
         list_case(folder, Listing(split="train" if number < 10 else "test"))
 
 
