@@ -100,9 +100,9 @@ def unrest_reason(names: Sequence[str]) -> str:
 
 
 def _unseen(scan: Scan, atlas: Atlas, pose: Pose) -> list[str]:
-    """The landmarks with no echoes round them. Fluid that echoes enclose counts as seen."""
+    """The landmarks at or past the echoes' edge. Fluid that echoes enclose counts as seen."""
     window = Window([24] * 3, atlas.anatomy.size_mm / 8)
     seen = ndimage.binary_fill_holes(scan.look(window, pose.frame) > 0)
     cells = apply(np.linalg.inv(pose.frame @ window.grid), list(pose.landmarks.values()))
     shares = ndimage.map_coordinates(seen.astype(float), cells.T, order=1)
-    return [name for name, share in zip(pose.landmarks, shares, strict=True) if share < 0.5]
+    return [name for name, share in zip(pose.landmarks, shares, strict=True) if share < 0.8]

@@ -106,7 +106,9 @@ def test_a_model_loads_once_and_must_match_the_anatomy(brain_model):
 
 def test_an_unseen_simulated_uterus_is_localized_and_shown_upright(uterus, uterus_result):
     planes, points = uterus_result.planes, uterus.labels.landmarks
-    assert_same_planes(planes, uterus.labels.planes, angle_deg=7, distance_mm=2)
+    truth = uterus.labels.planes
+    assert mean_angle_deg(planes, truth) < 3.5
+    assert np.mean([abs(planes[name].height_mm(truth[name].center)) for name in truth]) < 1.2
     fundus = points["wall_fundus"] - uterus.labels.center
     assert planes["C"].y_axis @ fundus > 0.95 * np.linalg.norm(fundus)
     assert planes["S"].x_axis @ fundus < -0.95 * np.linalg.norm(fundus)
