@@ -2,7 +2,8 @@
 
 python benchmarks/memory.py
 
-It reads Linux's /proc. The volumes are links to one scan, each with labels of its own.
+It reads Linux's proportional set sizes, which count a page that processes share only once.
+The volumes are links to one scan, each with labels of its own.
 """
 
 import os
@@ -46,8 +47,8 @@ def peak_megabytes(*arguments: object) -> float:
 def _kilobytes(pid: int) -> int:
     folder = Path(f"/proc/{pid}")
     children = " ".join(path.read_text() for path in folder.glob("task/*/children")).split()
-    lines = (folder / "status").read_text().splitlines()
-    own = sum(int(line.split()[1]) for line in lines if line.startswith("VmRSS"))
+    lines = (folder / "smaps_rollup").read_text().splitlines()
+    own = sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
     return own + sum(_kilobytes(int(child)) for child in children)
 
 
