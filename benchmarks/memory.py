@@ -18,7 +18,7 @@ import numpy as np
 import SimpleITK as sitk
 from speed import SHAPES, resampled
 
-from PlaneLocalizerLib.geometry import transform
+from PlaneLocalizerLib.geometry import Array, transform
 from PlaneLocalizerLib.markups import write_labels
 from PlaneLocalizerLib.simulation import sample
 from PlaneLocalizerLib.volume_files import itk_image
@@ -32,23 +32,24 @@ agents = {pretraining_steps = 0, steps = 60, new_transitions = 260}
 """Long enough to draw nearly every case, and to fill the replay."""
 
 
-def peak_megabytes(*arguments: object) -> float:
+def peaks(*arguments: object) -> str:
     command = [sys.executable, "-m", "PlaneLocalizerLib", *map(str, arguments)]
-    peak = 0.0
+    most = np.zeros(2)
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            with suppress(OSError):  # A process may end while it is read.
-                peak = max(peak, _kilobytes(process.pid) * 1024 / 1e6)
+            with suppress(OSError, KeyError):  # A process may end while it is read.
+                most = np.maximum(most, _kilobytes(process.pid) * 1024 / 1e6)
             time.sleep(0.25)
     assert process.returncode == 0, f"{command} failed."
-    return peak
+    return f"{most[0]:.0f} MB, and {most[1]:.0f} MB with mapped files, which the system can drop"
 
 
-def _kilobytes(pid: int) -> int:
+def _kilobytes(pid: int) -> Array:
     folder = Path(f"/proc/{pid}")
     children = " ".join(path.read_text() for path in folder.glob("task/*/children")).split()
     lines = (folder / "smaps_rollup").read_text().splitlines()
-    own = sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+    sizes = {line.split()[0]: int(line.split()[1]) for line in lines[1:]}
+    own = np.array([sizes["Pss:"] - sizes["Pss_File:"], sizes["Pss:"]])
     return own + sum(_kilobytes(int(child)) for child in children)
 
 
@@ -62,18 +63,14 @@ def main() -> None:
             os.link(folder / "267.nrrd", case / "volume.nrrd")
             write_labels(case, source.labels.moved(transform(np.eye(3), number * 1e-6)), 90)
         (folder / "r.toml").write_text(RECIPE)
-        peak = peak_megabytes(
-            "train", folder / "r.toml", "--data", folder / "cases", "-o", folder / "run"
-        )
-        print(f"Training on 700 volumes of 267 × 205 × 236: {peak:.0f} MB", flush=True)
+        peak = peaks("train", folder / "r.toml", "--data", folder / "cases", "-o", folder / "run")
+        print(f"Training on 700 volumes of 267 × 205 × 236: {peak}", flush=True)
         for count in (20, 200):
             (scans := folder / f"scans-{count}").mkdir()
             for number in range(count):
                 os.link(folder / "128.nrrd", scans / f"{number}.nrrd")
-            peak = peak_megabytes(
-                "localize", scans, "--anatomy", "fetal-brain", "-o", scans / "out"
-            )
-            print(f"A batch of {count} volumes of 128³: {peak:.0f} MB", flush=True)
+            peak = peaks("localize", scans, "--anatomy", "fetal-brain", "-o", scans / "out")
+            print(f"A batch of {count} volumes of 128³: {peak}", flush=True)
 
 
 if __name__ == "__main__":
