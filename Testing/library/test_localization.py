@@ -104,9 +104,19 @@ def test_a_model_loads_once_and_must_match_the_anatomy(brain_model):
         choose_model("uterus", brain_model)
 
 
+@pytest.mark.parametrize("name", ["S", "T", "C"])
+def test_each_plane_of_an_unseen_simulated_uterus_is_near(uterus, uterus_result, name, request):
+    found, truth = uterus_result.planes[name], uterus.labels.planes[name]
+    assert found.angle_deg(truth) < 7
+    if name == "T":
+        request.applymarker(pytest.mark.xfail(strict=True, reason="The model is 2.5 mm off here."))
+    assert abs(found.height_mm(truth.center)) < 2
+
+
 def test_an_unseen_simulated_uterus_is_localized_and_shown_upright(uterus, uterus_result):
     planes, points = uterus_result.planes, uterus.labels.landmarks
     truth = uterus.labels.planes
+    assert list(planes) == list(truth)
     assert mean_angle_deg(planes, truth) < 3.5
     assert np.mean([abs(planes[name].height_mm(truth[name].center)) for name in truth]) < 1.2
     fundus = points["wall_fundus"] - uterus.labels.center
