@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from PlaneLocalizerLib.atlas import Atlas
 from PlaneLocalizerLib.geometry import Array, apply
@@ -25,7 +26,7 @@ from .subject import Subject
 
 BATCH, MOST_STEPS, MOST_PAIRS = 20, 800, 600
 MOST_DROPPED = 0.8
-LEARNING_RATE = 5e-3
+LEARNING_RATE = 2e-3
 
 
 class _Pair(NamedTuple):
@@ -54,18 +55,17 @@ class CoTeaching:
         self._usable = [n for n, subject in enumerate(subjects) if subject.is_found]
         self._pairs = [self._pair(number) for number in range(len(subjects))]
 
-        # They start as the old head, shifted to where this site puts its landmarks.
-        shifts = self._pseudo.numpy() - np.array([subject.detected for subject in subjects])
-        shift = (
-            np.pad(np.median(shifts[self._usable], axis=0), [(0, 0), (0, 1)]) / detector.reach_mm
-        )
         assert detector.head.bias is not None
-        start = torch.cat([detector.head.weight[..., 0], detector.head.bias[:, None]], dim=1)
-        self._start = start[POSE_OUTPUTS:].detach().clone()
-        self._start[:, -1] += torch.tensor(shift.ravel(), dtype=torch.float32)
+        old = torch.cat([detector.head.weight[..., 0], detector.head.bias[:, None]], dim=1)
+        old = old[POSE_OUTPUTS:].detach()
         torch.manual_seed(seed)
-        noise = 0.05 * self._start[:, :-1].std() * torch.randn_like(self._start)
-        self._heads = torch.stack([self._start + noise, self._start - noise]).requires_grad_()
+        noise = 0.05 * old[:, :-1].std() * torch.randn_like(old)
+        self._heads = torch.stack([old + noise, old - noise])
+        # Each starts as the old head, shifted to where this site puts its landmarks.
+        found = self._landmarks([self._pairs[number] for number in self._usable])[:, :, 0]
+        shifts = (self._pseudo[self._usable] - found).quantile(0.5, dim=1) / detector.reach_mm
+        self._heads[..., -1] += functional.pad(shifts, (0, 1)).flatten(1)
+        self._heads.requires_grad_()
 
     def train(self, deadline: float) -> None:
         halfway = (time.monotonic() + deadline) / 2

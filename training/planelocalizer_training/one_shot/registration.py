@@ -20,9 +20,11 @@ from PlaneLocalizerLib.scan import Window
 from .settings import Settings, shares_until
 from .subject import Subject
 
-BATCH, TRAINING_STEPS, MOST_STEPS = 4, 2, 2500
-ROUGHNESS, DEPARTURE = 200, 25
+BATCH, MOST_STEPS = 4, 2500
+ROUGHNESS, DEPARTURE = 200, 60
 """Weights in the loss, against two correlations."""
+KEPT = 0.5
+"""The share of the bend that a local step keeps. With all of it, further steps would overshoot."""
 PERSPECTIVE = 0.1
 """The appendix's ε."""
 
@@ -54,7 +56,7 @@ class RegistrationNetwork(nn.Module):
         bend = torch.zeros(1)
         for _ in range(steps):
             warped = warp(moving, (field + _spread(bend, grid)).detach())
-            bend = bend + 0.01 * self.local(self._compare(fixed, warped))
+            bend = KEPT * bend + 0.01 * self.local(self._compare(fixed, warped))
         return field + _spread(bend, grid), bend
 
     def _compare(self, fixed: Tensor, moving: Tensor) -> Tensor:
@@ -113,11 +115,12 @@ class Registration:
         optimizer = torch.optim.Adam(self.network.parameters())
         for share in shares_until(deadline, MOST_STEPS if len(usable) else 0, "stage I"):
             chosen = usable[torch.randperm(len(usable))[:BATCH]]
-            moving = self._images[chosen]
+            # A network that always takes two local steps learns to overshoot in the first.
+            moving, steps = self._images[chosen], int(torch.randint(1, 4, ()))
             if torch.rand(1) < 0.7 - share:
-                loss = self._synthetic_loss(moving)
+                loss = self._synthetic_loss(moving, steps)
             else:
-                field, bend = self.network(self._fixed.expand_as(moving), moving, TRAINING_STEPS)
+                field, bend = self.network(self._fixed.expand_as(moving), moving, steps)
                 loss = self._loss(moving, field, bend, pseudo[chosen])
                 pseudo[chosen] = torch.lerp(_at(field.detach(), landmarks), pseudo[chosen], tau)
             optimizer.param_groups[0]["lr"] = 2e-3 * min(1, 2 * (1 - share))
@@ -158,13 +161,13 @@ class Registration:
         departure = ((field - identity(moving)).square().sum(dim=4) * near_landmarks).sum()
         return ROUGHNESS * roughness + DEPARTURE * departure / near_landmarks.sum() - image - edges
 
-    def _synthetic_loss(self, moving: Tensor) -> Tensor:
+    def _synthetic_loss(self, moving: Tensor, steps: int) -> Tensor:
         grid = identity(moving)
         truth = grid + sum(
             _spread(0.025 * torch.randn(len(moving), 3, *[cells] * 3), grid) for cells in (2, 4, 7)
         )
         fixed = warp(moving + 0.5 * moving.roll(1, 0), truth)
-        field, _ = self.network(fixed, moving, TRAINING_STEPS)
+        field, _ = self.network(fixed, moving, steps)
         return 100 * ((field - truth).square().sum(dim=4) * self._organ).mean() / self._organ.mean()
 
     def _to_cube(self, points: Array) -> Tensor:

@@ -14,7 +14,7 @@ class Settings:
     minutes: float = 10.0
     perspective: bool = False
     local_steps: int = 3
-    """In labelling. Training always takes two."""
+    """In labelling. Training takes one to three."""
     tau: float = 0.9
     seed: int = 0
 
