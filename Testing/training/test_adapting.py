@@ -4,6 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from planelocalizer_training.one_shot import Settings
+from planelocalizer_training.one_shot.labelling import second_stage
+from planelocalizer_training.one_shot.subject import Subject
 from PlaneLocalizerLib import load_model, localize, read_result
 from PlaneLocalizerLib.anatomy import load_anatomy
 from PlaneLocalizerLib.case import add_case, read_case, write_case
@@ -77,6 +80,14 @@ def test_a_new_anatomy_needs_only_a_description_and_cases(tmp_path, heads):
     assert list(result.trajectory[-1]) == ["Axial", "Mid"]
     assert result.start_planes["Mid"].angle_deg(planes["Mid"]) < 3
     assert [item.plane_name for item in Review(tmp_path / "out", "me").items] == ["Axial"]
+
+
+def test_the_second_stage_starts_at_landmarks_that_lie_far_from_the_models(heads, brain_model):
+    subject = Subject.of(heads[0].volume, brain_model)
+    labels = brain_model.atlas.seen_from(heads[0].labels, subject.frame)
+    labels = Labels({n: p + [-7, 5, 0] for n, p in labels.landmarks.items()}, labels.planes)
+    teaching = second_stage(brain_model, subject, labels, [], [], Settings())[1]
+    np.testing.assert_allclose(teaching.landmarks(0), labels.moved(subject.frame).points, atol=0.5)
 
 
 def test_one_shot_follows_the_exemplars_own_way_of_placing_landmarks(tmp_path, heads, brain_model):
