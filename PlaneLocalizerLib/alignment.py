@@ -99,7 +99,7 @@ def align(scan: Scan, model: Model, given: dict[str, Array] | None) -> Alignment
 def _likelier_anatomy(scan: Scan, model: Model, pose: Pose) -> Anatomy | None:
     if (share := pose.doubt / model.thresholds.found_doubt) > WEAK_FIND:
         for other in (choose_model(n) for n in shipped_anatomies() if n != model.anatomy.name):
-            rival = detect(scan, other)
+            rival = detect(scan, other, insist=False)
             is_sure = rival.doubt / other.thresholds.found_doubt < WEAK_FIND * min(share, 1)
             if is_sure and size_is_plausible(rival.frame):
                 return other.anatomy

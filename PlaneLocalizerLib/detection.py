@@ -29,8 +29,8 @@ FULL_COVERAGE = 0.8
 """A detector that claims less than this share of the organ is doubted in proportion."""
 
 
-def detect(scan: Scan, model: Model) -> Pose:
-    """The pose that explains the scan best."""
+def detect(scan: Scan, model: Model, insist: bool = True) -> Pose:
+    """The pose that explains the scan best. To `insist` is to try every turn if in doubt."""
     search = _Search(scan, model, [], [])
     views = [
         scan.overview(model.anatomy.size_mm, zoom * turn)
@@ -40,7 +40,7 @@ def detect(scan: Scan, model: Model) -> Pose:
     search.try_out([pose.frame for pose in rough], hopefuls=2)
     # An organ's outline says little about which end is which. Its inside does.
     search.try_out([search.best.frame @ transform(t) for t in _CONFUSIONS.as_matrix()], hopefuls=2)
-    if search.best.doubt > SURE_DOUBT:
+    if insist and search.best.doubt > SURE_DOUBT:
         middle = min(rough[:2], key=lambda pose: abs(np.log(scale_of(pose.frame) / search.scale)))
         search.try_out([middle.frame @ transform(t) for t in _ALL_ROUND.as_matrix()], hopefuls=6)
     # One view's doubt is too noisy to settle a close race.

@@ -90,17 +90,16 @@ class Localization:
     def steps(self) -> Iterator[dict[str, Plane]]:
         """Take the remaining steps, and yield the agents' planes after each."""
         while self._walk is not None and not self._walk.finished:
-            slices, bearings = self._walk.states()
-            self._walk.step(*self.model.run("agents", slices=slices, bearings=bearings))
-            self.trajectory.append({n: self._upright(n, p) for n, p in self._walk.planes().items()})
+            self._walk.step(self._q_values(*self._walk.states()))
+            self._record(self._walk.planes())
             yield self.trajectory[-1]
 
     def finish(self) -> tuple[dict[str, Plane], dict[str, float]]:
         """Take the remaining steps, and return every plane and its unrest."""
-        for _ in self.steps():
-            pass
         if self._walk is None or self.pose is None:
             return {}, {}
+        for planes in self._walk.finish(self._q_values):
+            self._record(planes)
         posed, teams, doubt = self._posed, self._walk.team_planes(), self.pose.doubt
         planes = {n: self._upright(n, p) for n, p in posed.items()} | self.trajectory[-1]
         return planes, {
@@ -133,6 +132,12 @@ class Localization:
             size_is_plausible=size_is_plausible(self.frame),
             trajectory=self.trajectory,
         )
+
+    def _q_values(self, slices: Array, bearings: Array) -> Array:
+        return self.model.run("agents", slices=slices, bearings=bearings)[0]
+
+    def _record(self, planes: dict[str, Plane]) -> None:
+        self.trajectory.append({name: self._upright(name, plane) for name, plane in planes.items()})
 
     def _upright(self, name: str, plane: Plane) -> Plane:
         """The plane, centred on the organ and turned as the clinic shows it."""

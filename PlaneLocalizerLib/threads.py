@@ -19,5 +19,7 @@ def limit_threads(count: int) -> None:
 
 def each(work: Callable[..., T], *columns: Iterable[Any]) -> list[T]:
     """Like `map`."""
+    if _count == 1:
+        return list(map(work, *columns))
     with ThreadPoolExecutor(_count) as pool:
         return list(pool.map(work, *columns))

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -68,11 +70,12 @@ def test_a_landmark_outside_the_volume_is_named(head):
         localize(head.volume, "fetal-brain", head.labels.landmarks | {"genu": [900, 0, 0]})
 
 
-def test_stepping_gives_the_same_walk_as_one_call(head, head_result, brain_model):
+@pytest.mark.parametrize("count", [1, 36])
+def test_stepping_gives_the_same_walk_as_one_call(head, head_result, brain_model, count):
     run = Localization(head.volume, "fetal-brain")
-    first = next(run.steps())
-    assert len(run.trajectory) == 2
-    assert_same_planes(first, head_result.trajectory[1], 1e-3, 1e-6)
+    for number, planes in enumerate(islice(run.steps(), count), start=1):
+        assert_same_planes(planes, head_result.trajectory[number], 1e-3, 1e-6)
+    assert len(run.trajectory) == count + 1
     result = run.result()
     assert len(result.trajectory) == brain_model.schedule.steps + 1
     assert_same_planes(result.planes, head_result.planes, 1e-3, 1e-6)
