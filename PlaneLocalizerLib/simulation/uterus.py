@@ -15,8 +15,10 @@ _REACH_MM = 68
 
 
 def draw_uterus(rng: np.random.Generator, wild: bool = False, kind: str | None = None) -> Phantom:
-    """Wild draws are abnormal more often, so that training meets enough of each kind."""
-    shape = draw_uterus_shape(rng, kind or draw_kind(rng, 0.45 if wild else ABNORMAL_SHARE))
+    """Wild draws are abnormal more often, so that training meets enough of each kind, and half of
+    them have unusual proportions."""
+    kind = kind or draw_kind(rng, 0.45 if wild else ABNORMAL_SHARE)
+    shape = draw_uterus_shape(rng, kind, unusual=wild and rng.spawn(1)[0].random() < 0.5)
     labels = shape.labels()
     canvas = Canvas(labels.center - _REACH_MM, labels.center + _REACH_MM, step_mm=0.75)
     _place_uterus(canvas, paint_uterus(rng, shape), shape)

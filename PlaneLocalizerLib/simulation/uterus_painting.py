@@ -20,6 +20,8 @@ def paint_uterus(rng: np.random.Generator, shape: UterusShape) -> Canvas:
     canvas = Canvas(low, high, step_mm=0.6)
     view, (x, y, z) = canvas.region(low, high)
     _paint_wall(rng, shape, view, x, y, z)
+    if shape.has_tubes:
+        _tubes(rng, shape, canvas)
     _paint_cavity(rng, shape, view, x, y, z)
     for _ in range(rng.poisson(0.35)):
         cyst = [shape.body_mm + rng.uniform(5, shape.cervix_mm - 4), *rng.normal(0, 4, 2)]
@@ -80,6 +82,18 @@ def _paint_cavity(
     view[(edge > 0.7) & (abs(y) < thickness - 0.9)] = Pelvis.ENDOMETRIUM
     view[(edge > 0.5) & (abs(y) < 0.45)] = Pelvis.CAVITY_LINE
     view[(edge > 1) & (abs(y) < gap * profile)] = Pelvis.FLUID
+
+
+def _tubes(rng: np.random.Generator, shape: UterusShape, canvas: Canvas) -> None:
+    """They draw the outline out into corners. Their way through the wall may show as a line."""
+    radius, shows_line = rng.uniform(3, 8), rng.random() < 0.5
+    outside = (Pelvis.SURROUNDINGS, Pelvis.FAT, Pelvis.SEROSA)
+    for side in (-1, 1):
+        tip = np.array([0, 0, side * shape.horn_mm])
+        end = np.array([*rng.normal(0, 4, 2), side * (shape.half_width_mm + rng.uniform(2, 9))])
+        canvas.tube(Pelvis.OUTER_WALL, [tip, end], [radius, 2.5], outside)
+        if shows_line:
+            canvas.tube(Pelvis.CANAL, [tip, (tip + end) / 2], [0.7, 0.4], MUSCLE)
 
 
 def _in_cavity(rng: np.random.Generator, shape: UterusShape) -> Array:

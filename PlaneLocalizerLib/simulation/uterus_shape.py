@@ -44,6 +44,7 @@ class UterusShape:
     half_width_mm: float
     cervix_radius_mm: float
     deformations: tuple[Bend | Twist, ...]
+    has_tubes: bool
 
     def half_width(self, x: Array) -> Array:
         """The cavity's, at a level."""
@@ -108,11 +109,17 @@ def draw_kind(rng: np.random.Generator, abnormal_share: float = ABNORMAL_SHARE) 
     return str(rng.choice(["normal", "sac", "device"], p=shares / shares.sum()))
 
 
-def draw_uterus_shape(rng: np.random.Generator, kind: str) -> UterusShape:
+def draw_uterus_shape(rng: np.random.Generator, kind: str, unusual: bool = False) -> UterusShape:
+    """An unusual one has proportions from wider ranges, and may show where its tubes leave it."""
+
+    def between(low: float, high: float) -> float:
+        margin = 0.3 * (high - low) * unusual
+        return rng.uniform(low - margin, high + margin)
+
     size = rng.uniform(0.78, 1.18) * (1.08 if kind == "sac" else 1)
     phase = "secretory" if kind == "sac" else str(rng.choice(list(PHASES), p=[0.26, 0.37, 0.37]))
-    body, cervix = size * rng.uniform(33, 49), size * rng.uniform(22, 33)
-    horn, fundus = size * rng.uniform(11, 18.5), size * rng.uniform(7.5, 15.5)
+    body, cervix = size * between(33, 49), size * between(22, 33)
+    horn, fundus = size * between(11, 18.5), size * between(7.5, 15.5)
     dip, dip_shape, cleft, lean_deg = rng.uniform(-3, 2.5), 2.0, 0.0, 7.0
     if kind == "arcuate":
         dip, dip_shape, horn = rng.uniform(3.5, 10), rng.uniform(1.3, 2.2), horn * 1.1
@@ -125,8 +132,11 @@ def draw_uterus_shape(rng: np.random.Generator, kind: str) -> UterusShape:
         horn *= rng.uniform(1.15, 1.65)
     elif kind == "unicornuate":
         horn, dip, lean_deg = rng.uniform(4.5, 8.5), rng.uniform(-2, 0), 16.0
+    if unusual and dip < 0:
+        dip, dip_shape = dip * rng.uniform(1, 2.5), rng.uniform(1.4, 3)
+        fundus -= dip
 
-    flexion_deg = rng.uniform(10, 60) * (1 if rng.random() < 0.8 else -0.8)
+    flexion_deg = between(10, 60) * (1 if rng.random() < 0.8 else -0.8)
     body_curve_deg = flexion_deg * rng.uniform(0, 0.35) * (rng.random() < 0.7)
     arc = rng.uniform(24, 38)
     deformations = (
@@ -137,7 +147,7 @@ def draw_uterus_shape(rng: np.random.Generator, kind: str) -> UterusShape:
             body * rng.uniform(0, 0.8), rng.uniform(30, 55), np.radians(rng.normal(0, lean_deg)), 2
         ),
     )
-    endometrium = rng.uniform(*PHASES[phase])
+    endometrium = between(*PHASES[phase])
     return UterusShape(
         kind=kind,
         phase=phase,
@@ -145,14 +155,15 @@ def draw_uterus_shape(rng: np.random.Generator, kind: str) -> UterusShape:
         body_mm=body,
         cervix_mm=cervix,
         horn_mm=horn,
-        isthmus_mm=rng.uniform(2, 4.2),
-        flare=rng.uniform(0.75, 2.2),
+        isthmus_mm=between(2, 4.2),
+        flare=max(between(0.75, 2.2), 0.6),
         dip_mm=dip,
         dip_shape=dip_shape,
         fundus_mm=fundus,
         cleft_mm=cleft,
-        half_depth_mm=size * rng.uniform(12.5, 20) + endometrium / 2,
-        half_width_mm=horn + size * rng.uniform(7, 14),
-        cervix_radius_mm=size * rng.uniform(10.5, 15),
+        half_depth_mm=size * between(12.5, 20) + endometrium / 2,
+        half_width_mm=horn + size * between(7, 14),
+        cervix_radius_mm=size * between(10.5, 15),
         deformations=deformations,
+        has_tubes=unusual and rng.random() < 0.6,
     )

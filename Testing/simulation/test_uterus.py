@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,13 +9,13 @@ from helpers import generators
 from PlaneLocalizerLib.geometry import apply
 from PlaneLocalizerLib.simulation.pelvic_tissues import Pelvis, draw_pelvic_tissues
 from PlaneLocalizerLib.simulation.uterus import draw_uterus
-from PlaneLocalizerLib.simulation.uterus_painting import LINING, MUSCLE
+from PlaneLocalizerLib.simulation.uterus_painting import LINING, MUSCLE, paint_uterus
 from PlaneLocalizerLib.simulation.uterus_shape import ABNORMAL, draw_kind, draw_uterus_shape
 
 
 @given(generators)
 def test_straightening_undoes_the_bends(rng):
-    shape = draw_uterus_shape(rng, draw_kind(rng))
+    shape = draw_uterus_shape(rng, draw_kind(rng), unusual=rng.random() < 0.5)
     points = rng.uniform([-15, -12, -15], [70, 12, 15], (50, 3))
     np.testing.assert_allclose(shape.straightened(list(shape.bent(points).T)), points.T, atol=1e-6)
 
@@ -50,6 +51,17 @@ def test_landmarks_and_planes_lie_on_the_painted_organ(kind):
     assert abs(planes["C"].height_mm(lining.mean(axis=0))) < 1.5
     assert planes["T"].height_mm((points["horn_1"] + points["horn_2"]) / 2) == pytest.approx(1)
     assert planes["S"].height_mm(points["horn_1"]) * planes["S"].height_mm(points["horn_2"]) < 0
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_unusual_uterus_has_its_landmarks_in_place(seed):
+    rng = np.random.default_rng(seed)
+    shape = replace(draw_uterus_shape(rng, draw_kind(rng), unusual=True), deformations=())
+    tissues, points = paint_uterus(rng, shape).volume(), shape.labels().landmarks
+    lining = apply(tissues.affine, np.argwhere(np.isin(tissues.voxels, LINING)))
+    for name in ("horn_1", "horn_2", "cavity_fundus"):
+        assert np.linalg.norm(lining - points[name], axis=1).min() < 1.5, name
+    assert points["cavity_fundus"][0] - points["wall_fundus"][0] > 2
 
 
 def test_only_wild_draws_turn_the_contrast_round():
