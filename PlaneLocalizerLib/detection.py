@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -18,10 +19,12 @@ _FIRST_TURNS = Rotation.from_rotvec([[0, 0, 0], [1.2, 0.5, 0], [0, 2.0, 1.3], [-
 _FIRST_ZOOMS = (1.0, 0.8, 1.15, 0.62)
 _NUDGES = Rotation.from_rotvec(0.07 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]))
 _CONFUSIONS = Rotation.from_rotvec([*np.eye(3) * 180, [90, 0, 0]], degrees=True)
+_THIRDS = Rotation.from_rotvec([[0, 120, 0], [0, -120, 0]], degrees=True)
+"""In an organ whose front and back look alike, a flat triangle may be taken by any corner."""
 _ALL_ROUND = Rotation.create_group("I")
 """60 turns, of which one is within 45° of any orientation."""
-SAME_POSE_DEG = 25.0
-SURE_DOUBT = 0.085
+SAME_POSE_DEG, OPPOSITE_DEG = 25.0, 100.0
+SURE_DOUBT = 0.07
 """A pose that is doubted more sets off a search of all orientations."""
 CLOSE_RACE = 1.4
 ROLL_DEG = 25.0
@@ -39,10 +42,12 @@ def detect(scan: Scan, model: Model, insist: bool = True) -> Pose:
     rough = sorted(each(search.roughly, views), key=_doubt)
     search.try_out([pose.frame for pose in rough], hopefuls=2)
     # An organ's outline says little about which end is which. Its inside does.
-    search.try_out([search.best.frame @ transform(t) for t in _CONFUSIONS.as_matrix()], hopefuls=2)
+    turns = [*_CONFUSIONS, *_THIRDS] if len(model.anatomy.mirrors) > 1 else _CONFUSIONS
+    search.try_out([search.best.frame @ transform(t.as_matrix()) for t in turns], hopefuls=2)
     if insist and search.best.doubt > SURE_DOUBT:
         middle = min(rough[:2], key=lambda pose: abs(np.log(scale_of(pose.frame) / search.scale)))
-        search.try_out([middle.frame @ transform(t) for t in _ALL_ROUND.as_matrix()], hopefuls=6)
+        frames = [middle.frame @ transform(turn) for turn in _ALL_ROUND.as_matrix()]
+        search.try_out(frames, hopefuls=6, dissenters=3)
     # One view's doubt is too noisy to settle a close race.
     finalists: list[Pose] = []
     for pose in sorted(search.settled, key=_doubt):
@@ -73,14 +78,23 @@ class _Search:
         first = _look(self.scan, self.model, "coarse", view)
         return _look(self.scan, self.model, "coarse", first.frame)
 
-    def try_out(self, frames: Sequence[Array], hopefuls: int) -> None:
-        """Show the fine detector each new frame once, and follow up its favourites."""
+    def try_out(self, frames: Sequence[Array], hopefuls: int, dissenters: int = 0) -> None:
+        """Show the fine detector each new frame once, and follow up its favourites.
+
+        They may all share one mistake, so `dissenters` more come from the opposite orientations.
+        """
         count = len(self.tried)
         for frame in frames:
             if not any(self.same(frame, other) for other in self.tried):
                 self.tried.append(frame)
         poses = each(partial(_look, self.scan, self.model, "fine"), self.tried[count:])
-        self.settled.extend(each(self._follow, sorted(poses, key=_doubt)[:hopefuls]))
+        poses.sort(key=_doubt)
+        opposite = (
+            pose
+            for pose in poses[hopefuls:]
+            if self.model.atlas.turn_deg(pose.frame, self.best.frame) > OPPOSITE_DEG
+        )
+        self.settled.extend(each(self._follow, [*poses[:hopefuls], *islice(opposite, dissenters)]))
 
     def same(self, first: Array, second: Array) -> bool:
         apart_mm = np.linalg.norm(first[:3, 3] - second[:3, 3]) / scale_of(first)
