@@ -38,9 +38,9 @@ def unfold(points: Array, folded: Array, weights: Array, axes: list[int]) -> Arr
     design = np.column_stack([points - center, np.ones(len(points))]) * np.sqrt(weights)[:, None]
     slope = np.linalg.lstsq(design, folded[:, 0] * np.sqrt(weights))[0][:3] + 1e-9
     base = Rotation.align_vectors([1, 0, 0], unit(slope))[0]
-    rolls = (
-        Rotation.from_euler("x", np.arange(0, 360, 15)[:, None], degrees=True) * base
-    ).as_matrix()
+    # With two mirrors a half turn fits just as well, and rounding must not choose between them.
+    angles = np.arange(0, 360 // len(axes), 15)[:, None]
+    rolls = (Rotation.from_euler("x", angles, degrees=True) * base).as_matrix()
     trials = (points - center) @ rolls.transpose(0, 2, 1) * np.linalg.norm(slope)
     is_folded = np.isin(np.arange(3), axes)
     misfit = np.where(is_folded, abs(trials), trials) - folded

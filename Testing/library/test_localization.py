@@ -112,7 +112,7 @@ def test_each_plane_of_an_unseen_simulated_uterus_is_near(uterus, uterus_result,
     found, truth = uterus_result.planes[name], uterus.labels.planes[name]
     assert found.angle_deg(truth) < 7
     if name == "T":
-        request.applymarker(pytest.mark.xfail(strict=True, reason="The model is 3.4 mm off here."))
+        request.applymarker(pytest.mark.xfail(strict=True, reason="The model is 3.3 mm off here."))
     assert abs(found.height_mm(truth.center)) < 2
 
 
