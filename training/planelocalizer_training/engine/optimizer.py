@@ -1,5 +1,6 @@
 """The update of a network's weights: Muon with a schedule, or plain Adam as in the paper."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,25 +40,35 @@ class WeightOptimizer:
 
 
 class Muon(torch.optim.Muon):
-    """In 32 bits. torch's own step works in bfloat16, which a processor without such instructions
-    takes as long over as over the network."""
+    """In 32 bits, and for all matrices of one shape at once. torch's own step takes them one by
+    one in bfloat16, which on a small network takes as long as the network does."""
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
-        rate, momentum, (a, b, c) = group["lr"], group["momentum"], group["ns_coefficients"]
+        rate, momentum = group["lr"], group["momentum"]
+        alike = defaultdict(list)
         for matrix in (each for each in group["params"] if each.grad is not None):
             mean = self.state[matrix].setdefault("momentum_buffer", torch.zeros_like(matrix))
             update = matrix.grad.lerp(mean.lerp_(matrix.grad, 1 - momentum), momentum)
-            is_tall = matrix.shape[0] > matrix.shape[1]
-            update = (update.T if is_tall else update) / update.norm().clamp(min=group["eps"])
-            for _ in range(group["ns_steps"]):  # The Newton-Schulz iteration makes it orthogonal.
-                gram = update @ update.T
-                update = update.addmm(gram.addmm(gram, gram, beta=b, alpha=c), update, beta=a)
-            matrix.mul_(1 - rate * group["weight_decay"])
-            matrix.sub_(
-                update.T if is_tall else update, alpha=rate * 0.2 * max(matrix.shape) ** 0.5
-            )
+            alike[matrix.shape].append((matrix, update))
+        for shape, pairs in alike.items():
+            updates = self._orthogonalized(torch.stack([update for _, update in pairs]))
+            for (matrix, _), update in zip(pairs, updates, strict=True):
+                matrix.mul_(1 - rate * group["weight_decay"])
+                matrix.sub_(update, alpha=rate * 0.2 * max(shape) ** 0.5)
+
+    def _orthogonalized(self, stack: Tensor) -> Tensor:
+        """By the Newton-Schulz iteration."""
+        if stack.shape[1] > stack.shape[2]:
+            return self._orthogonalized(stack.mT).mT
+        (group,) = self.param_groups
+        a, b, c = group["ns_coefficients"]
+        stack = stack / stack.norm(dim=(1, 2), keepdim=True).clamp(min=group["eps"])
+        for _ in range(group["ns_steps"]):
+            gram = stack @ stack.mT
+            stack = stack.baddbmm(gram.baddbmm(gram, gram, beta=b, alpha=c), stack, beta=a)
+        return stack
 
 
 def _as_matrix(kernel: Tensor) -> Tensor:
