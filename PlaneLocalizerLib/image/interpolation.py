@@ -42,17 +42,18 @@ def _at(voxels: Array, index: Array, outside: float) -> Array:
         cells = cells * length + low.astype(np.int32)
         fractions.append(np.subtract(along, low, out=along))
         strides.append(stride // voxels.itemsize * (length > 1))
-    flat, first = voxels.ravel(), cells.astype(np.intp)
-
-    def blend(axis: int, offset: int) -> Array:
-        if axis == 3:
-            return flat[offset:].take(first, mode="wrap").astype(np.float32, copy=False)
-        near, far = blend(axis + 1, offset), blend(axis + 1, offset + strides[axis])
-        far -= near
-        far *= fractions[axis]
-        far += near
-        return far
-
-    values = blend(0, 0)
+    values = _blend(voxels.ravel(), cells.astype(np.intp), fractions, strides)
     values[is_outside] = outside
     return values
+
+
+def _blend(flat: Array, cells: Array, fractions: list[Array], strides: list[int]) -> Array:
+    """Along the first of the remaining axes."""
+    if not strides:
+        return flat.take(cells, mode="wrap").astype(np.float32, copy=False)
+    near = _blend(flat, cells, fractions[1:], strides[1:])
+    far = _blend(flat[strides[0] :], cells, fractions[1:], strides[1:])
+    far -= near
+    far *= fractions[0]
+    far += near
+    return far
