@@ -22,7 +22,8 @@ _NEIGHBOURS = [tissue for tissue in Pelvis if tissue not in (*ORGAN, *_TUBES)]
 def repainted(rng: np.random.Generator, tissues: Array) -> Array:
     """Grey values from 0 to about 1."""
     shape, index = tissues.shape, tissues.astype(np.intp)
-    levels_db, mottles_db = _draw_levels(rng)
+    plainness = rng.random()
+    levels_db, mottles_db = _draw_levels(rng, plainness)
     level_db = levels_db[index] + mottles_db[index] * _blotches(rng, shape)
 
     # Echoes add in some power of their amplitude, which sets how far a bright edge spreads.
@@ -33,30 +34,32 @@ def repainted(rng: np.random.Generator, tissues: Array) -> Array:
         echoes = _blurred(echoes, rng.uniform(0, 0.33, 3))
     level_db = np.log(echoes) / exponent
     speckle = _blurred(rng.random(shape, dtype=np.float32) - 0.5, widths * rng.uniform(0, 1))
-    level_db += speckle * np.float32(rng.uniform(0.3, 4) / speckle[::4].std())
+    level_db += speckle * np.float32(rng.uniform(0.3, 5) / speckle[::4].std())
     level_db += _field(rng, shape, 4) * np.float32(rng.uniform(0, 2.5))
-    if rng.random() < 0.5:
+    if rng.random() > plainness:
         level_db -= _shadows_db(rng, shape)
     floor_db = rng.uniform(10, 40)
     grey = ((level_db + floor_db) / (floor_db + rng.uniform(9, 22))).clip(1e-4, 1)
     return np.exp(np.log(grey) * np.float32(np.exp(rng.uniform(-0.4, 0.7))))
 
 
-def _draw_levels(rng: np.random.Generator) -> tuple[Array, Array]:
-    """Each tissue's echo against the wall's, and its unevenness. Any detail may be missing."""
+def _draw_levels(rng: np.random.Generator, plainness: float) -> tuple[Array, Array]:
+    """Each tissue's echo against the wall's, and its unevenness. `plainness` is the chance that a
+    detail is missing."""
     table = np.array(draw_pelvic_tissues(rng, str(rng.choice(list(PHASES))), True), np.float32)
-    levels, mottles = table[:, 0] - table[Pelvis.WALL, 0], table[:, 3] * rng.uniform(0, 0.8)
+    levels = (table[:, 0] - table[Pelvis.WALL, 0]) * np.float32(rng.uniform(0.8, 1.3))
+    mottles = table[:, 3] * rng.uniform(0, 0.8)
     levels[Pelvis.SURROUNDINGS] = rng.uniform(1.5, 9) * (1 if rng.random() < 0.8 else -1)
     mottles[Pelvis.SURROUNDINGS] = rng.uniform(0.3, 5)
     alike = [
-        (0.5, [*MUSCLE, Pelvis.TUBE], Pelvis.WALL),
-        (0.35, LINING, Pelvis.BASAL_LAYER),
-        (0.4, [Pelvis.CANAL, Pelvis.TUBE_LINE], Pelvis.BASAL_LAYER),
-        (0.5, [Pelvis.FAT], Pelvis.SURROUNDINGS),
-        (0.3, _NEIGHBOURS, Pelvis.SURROUNDINGS),
+        ([*MUSCLE, Pelvis.TUBE], Pelvis.WALL),
+        (LINING, Pelvis.BASAL_LAYER),
+        ([Pelvis.CANAL, Pelvis.TUBE_LINE], Pelvis.BASAL_LAYER),
+        ([Pelvis.FAT], Pelvis.SURROUNDINGS),
+        (_NEIGHBOURS, Pelvis.SURROUNDINGS),
     ]
-    for chance, group, model in alike:
-        if rng.random() < chance:
+    for group, model in alike:
+        if rng.random() < plainness:
             levels[list(group)], mottles[list(group)] = levels[model], mottles[model]
     return levels, mottles
 

@@ -26,13 +26,13 @@ _DOWNS_MM = np.arange(-70, 100, _TABLE_STEP_MM)
 
 
 def draw_slabs(rng: np.random.Generator, scan: Scan, textures: Sequence[Path]) -> list[Sample]:
-    """Two curved slabs and a flat one, each in two looks and two reflections."""
+    """Two curved slabs and two flat ones, each in two looks and two reflections."""
     labels, samples = scan.case.labels, []
     view = CurvedView.of(labels)
     origin = view.to_view([grid.frame_of(labels)[:3, 3]])[0]
     rights, ups = (view.to_view(true_points(labels)[: grid.SLAB_POINTS]) - origin).T
     points = np.column_stack([-ups, 0 * ups, rights])
-    for name in (CURVED, CURVED, str(rng.choice(["S", "S", "T"]))):
+    for name in (CURVED, CURVED, "S", "T"):
         is_curved = name == CURVED
         warp = Warp(rng, _misplacement(rng))
         places = np.stack(warp.forward(_X, _Y, _Z, np.eye(4)), axis=-1)
