@@ -42,6 +42,8 @@ class PoseSearchSettings:
 
     exhaustive_above: float = 0.07
     """A larger residual sets off the exhaustive search: 60 turns, one within 45° of any pose."""
+    hopeless_above: float = 1.0
+    """It is spared if even the best coarse pose has this residual, since it turns about that."""
     exhaustive_top_k: int = 6
     diverse: int = 3
     diverse_deg: float = 100.0
@@ -72,7 +74,7 @@ def search_pose(
     """The pose that explains the scan best."""
     search = _Search(pyramid, model, settings)
     for views, top_k, diverse in search.proposals():
-        search.scored += each(partial(fine_pose, pyramid, model), search.without_duplicates(views))
+        search.scored += each(partial(fine_pose, pyramid, model), search.untried(views))
         search.hypotheses += each(search.converged, search.take_best(top_k, diverse))
     return search.winner()
 
@@ -98,25 +100,26 @@ class _Search:
             self._pyramid.overview(anatomy.size_mm, zoom * turn)
             for turn, zoom in zip(turns, settings.first_zooms, strict=True)
         ]
-        coarse = [pose.atlas_to_world for pose in sorted(each(self._coarse, views), key=_residual)]
+        first = [pose.atlas_to_world for pose in self._coarse(views)]
+        second = self._coarse(self._distinct(first))
+        coarse = [pose.atlas_to_world for pose in second]
         yield coarse, settings.top_k, 0
 
         confusable = [*settings.outline_turns_deg, *anatomy.confusable_turns_deg]
         turned = _turned(self._best.atlas_to_world, Rotation.from_rotvec(confusable, degrees=True))
         yield turned, settings.top_k, 0
 
-        if self._best.fit_residual > settings.exhaustive_above:
+        has_hope = second[0].fit_residual < settings.hopeless_above
+        if has_hope and self._best.fit_residual > settings.exhaustive_above:
             scale = scale_of(self._best.atlas_to_world)
             alike = min(coarse[: settings.top_k], key=lambda c: abs(np.log(scale_of(c) / scale)))
             all_round = _turned(alike, Rotation.create_group("I"))
             yield all_round, settings.exhaustive_top_k, settings.diverse
 
-    def without_duplicates(self, views: Sequence[Array]) -> list[Array]:
-        count = len(self._tried)
-        for view in views:
-            if not any(self._are_duplicates(view, other) for other in self._tried):
-                self._tried.append(view)
-        return self._tried[count:]
+    def untried(self, views: Sequence[Array]) -> list[Array]:
+        new = self._distinct(views, self._tried)
+        self._tried += new
+        return new
 
     def take_best(self, top_k: int, diverse: int) -> list[Pose]:
         """Of the scored poses that differ from each other, and from all that were followed up."""
@@ -127,7 +130,7 @@ class _Search:
                 break
             view = pose.atlas_to_world
             is_wanted = len(poses) < top_k or self._is_diverse(view)
-            if is_wanted and not any(self._are_duplicates(view, other) for other in seen):
+            if is_wanted and not self._is_among(view, seen):
                 seen.append(view)
                 poses.append(pose)
         self._followed += [pose.atlas_to_world for pose in poses]
@@ -152,27 +155,36 @@ class _Search:
             if pose.fit_residual >= limit or len(candidates) == self._settings.candidates:
                 break
             view = pose.atlas_to_world
-            if not any(self._are_duplicates(view, other.atlas_to_world) for other in candidates):
+            if not self._is_among(view, [other.atlas_to_world for other in candidates]):
                 candidates.append(refined_pose(self._pyramid, self._model, view))
         best = min(candidates, key=_residual)
-        others = (
-            c for c in candidates if not self._are_duplicates(c.atlas_to_world, best.atlas_to_world)
-        )
+        others = [
+            c for c in candidates if not self._is_among(c.atlas_to_world, [best.atlas_to_world])
+        ]
         return replace(best, runner_up_residual=min(map(_residual, others), default=np.inf))
 
-    def _coarse(self, view: Array) -> Pose:
-        first = coarse_pose(self._pyramid, self._model, view)
-        return coarse_pose(self._pyramid, self._model, first.atlas_to_world)
+    def _coarse(self, views: Sequence[Array]) -> list[Pose]:
+        """The coarse detector's poses, the best first."""
+        poses = each(partial(coarse_pose, self._pyramid, self._model), views)
+        return sorted(poses, key=_residual)
 
     def _is_diverse(self, view: Array) -> bool:
         turn_deg = self._model.atlas.turn_deg(view, self._best.atlas_to_world)
-        return turn_deg > self._settings.diverse_deg
+        return bool(turn_deg > self._settings.diverse_deg)
 
-    def _are_duplicates(self, first: Array, second: Array) -> bool:
-        settings, atlas = self._settings, self._model.atlas
-        apart_mm = np.linalg.norm(first[:3, 3] - second[:3, 3]) / scale_of(first)
+    def _distinct(self, views: Sequence[Array], known: Sequence[Array] = ()) -> list[Array]:
+        kept: list[Array] = []
+        for view in views:
+            if not self._is_among(view, [*known, *kept]):
+                kept.append(view)
+        return kept
+
+    def _is_among(self, view: Array, others: Sequence[Array]) -> bool:
+        """Whether it is a duplicate of one of them."""
+        settings, atlas, stack = self._settings, self._model.atlas, np.reshape(others, (-1, 4, 4))
+        apart_mm = np.linalg.norm(stack[:, :3, 3] - view[:3, 3], axis=1) / scale_of(view)
         is_near = apart_mm < settings.duplicate_shift * atlas.anatomy.size_mm
-        return bool(is_near and atlas.turn_deg(first, second) < settings.duplicate_deg)
+        return bool(np.any(is_near & (atlas.turn_deg(view, stack) < settings.duplicate_deg)))
 
 
 def _turned(view: Array, turns: Rotation) -> list[Array]:

@@ -108,9 +108,10 @@ class Atlas:
         """The identity, and any half turn that leaves the anatomy looking the same."""
         return [matrix for matrix in self.reflections() if np.linalg.det(matrix) > 0]
 
-    def turn_deg(self, first: Array, second: Array) -> float:
-        """How far two poses are turned against each other, as far as the anatomy can show it."""
-        return min(rotation_between_deg(first, second @ turn) for turn in self.half_turns())
+    def turn_deg(self, pose: Array, others: Array) -> Array:
+        """How far a pose is turned against another, or against each in a stack, as far as the
+        anatomy can show it."""
+        return rotation_between_deg(pose @ self.half_turns(), others[..., None, :, :]).min(axis=-1)
 
 
 def mean_labels(cases: Sequence[Labels]) -> Labels:

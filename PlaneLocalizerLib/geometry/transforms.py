@@ -30,14 +30,16 @@ def scale_of(matrix: Array) -> float:
 
 
 def rotation_of(matrix: Array) -> Array:
-    """The proper rotation nearest to a matrix's linear part."""
-    u, _, vt = np.linalg.svd(matrix[:3, :3])
-    return u @ np.diag([1.0, 1.0, np.sign(np.linalg.det(u @ vt))]) @ vt
+    """The proper rotation nearest to the linear part of a matrix, or of each in a stack."""
+    u, _, vt = np.linalg.svd(matrix[..., :3, :3])
+    u[..., 2] *= np.sign(np.linalg.det(u @ vt))[..., None]
+    return u @ vt
 
 
-def rotation_between_deg(first: Array, second: Array) -> float:
-    cosine = (np.trace(rotation_of(first).T @ rotation_of(second)) - 1) / 2
-    return float(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
+def rotation_between_deg(first: Array, second: Array) -> Array:
+    """Stacks broadcast."""
+    cosine = ((rotation_of(first) * rotation_of(second)).sum(axis=(-2, -1)) - 1) / 2
+    return np.degrees(np.arccos(np.clip(cosine, -1, 1)))
 
 
 def mean_similarity(matrices: Sequence[Array]) -> Array:
