@@ -1,9 +1,10 @@
 """Measures the errors, statuses and uncertainties on whole, partial and shadowed simulated scans.
 
-python benchmarks/confidence.py ANATOMY [--model DIR] [-n 200] [--seed 80000]
+python benchmarks/confidence.py ANATOMY [--model DIR] [-n 500] [--seed 80000] [--kind KIND]
 
 The seeds are those of `planelocalizer simulate`, which no training or calibration uses. Each case
 is run as it is, and once more with one of the flaws in turn. A scan not found counts as 90°.
+A simulated probe does not always show the whole organ, so the true labels decide what is whole.
 """
 
 import argparse
@@ -17,10 +18,13 @@ import numpy as np
 
 from planelocalizer_training.augmentation.corruption import out_of_distribution, shadowed
 from PlaneLocalizerLib import load_model, localize
+from PlaneLocalizerLib.alignment.pose import Pose
+from PlaneLocalizerLib.alignment.visibility import hidden_structures
 from PlaneLocalizerLib.anatomy.atlas import Atlas
 from PlaneLocalizerLib.confidence.uncertainty import WRONG_DEG, WRONG_MM
 from PlaneLocalizerLib.datasets.case import Case
 from PlaneLocalizerLib.geometry.transforms import transform
+from PlaneLocalizerLib.image.pyramid import ImagePyramid
 from PlaneLocalizerLib.model.store import choose_model
 from PlaneLocalizerLib.simulation import SIMULATORS, simulate
 from PlaneLocalizerLib.simulation.partial import cut_at, cut_short
@@ -48,20 +52,29 @@ def flaws(anatomy: str) -> dict[str, Flaw]:
     return {"20% to 30% missing": missing_a_side, **cervix, "In heavy shadow": shadowed}
 
 
-def run_case(folder: Path, seed: int) -> list[Row]:
+def kind_of(case: Case, atlas: Atlas) -> str:
+    truth = Pose(atlas.fit_labels(case.labels), 0, case.labels.landmarks)
+    if hidden_structures(ImagePyramid.of(case.volume), atlas, truth):
+        return "A structure out of view by chance"
+    is_abnormal = case.group in SIMULATORS[atlas.anatomy.name].abnormal
+    return "Whole, abnormal" if is_abnormal else "Whole, normal"
+
+
+def run_case(folder: Path, seed: int, group: str | None) -> list[Row]:
     model, rng = load_model(folder), np.random.default_rng([17, seed])
-    case, all_flaws = simulate(model.anatomy.name, seed, 0.7), flaws(model.anatomy.name)
-    flaw, rows = list(all_flaws)[seed % len(all_flaws)], []
-    is_abnormal = case.group in SIMULATORS[model.anatomy.name].abnormal
-    whole = "Whole, abnormal" if is_abnormal else "Whole, normal"
-    for kind, shown in ((whole, case), (flaw, all_flaws[flaw](rng, case, model.atlas))):
+    case = simulate(model.anatomy.name, seed, 0.7, kind=group)
+    all_flaws, rows = flaws(model.anatomy.name), []
+    flaw = list(all_flaws)[seed % len(all_flaws)]
+    flawed = all_flaws[flaw](rng, case, model.atlas)
+    for kind, shown in ((kind_of(case, model.atlas), case), (flaw, flawed)):
         result, truth = localize(shown.volume, model=model), case.labels.planes
         planes = {name: result.planes[name] for name in model.anatomy.agents if result.planes}
         errors = [
             (p.angle_deg(truth[n]), abs(p.height_mm(truth[n].center))) for n, p in planes.items()
         ]
         bounds = [result.uncertainties[name] for name in planes]
-        rows.append({"kind": kind, "status": result.status, "errors": errors, "bounds": bounds})
+        row = {"kind": kind, "group": case.group, "seed": seed, "status": result.status}
+        rows.append(row | {"reasons": result.reason_codes, "errors": errors, "bounds": bounds})
     return rows
 
 
@@ -88,11 +101,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("anatomy")
     parser.add_argument("--model", type=Path)
-    parser.add_argument("-n", "--count", type=int, default=200)
+    parser.add_argument("-n", "--count", type=int, default=500)
     parser.add_argument("--seed", type=int, default=80000)
+    parser.add_argument("--kind", help="one of the simulator's, in place of a mix")
     options = parser.parse_args()
     folder, cores = choose_model(options.anatomy, options.model).folder, usable_cores()
-    jobs = [partial(run_case, folder, options.seed + number) for number in range(options.count)]
+    seeds = range(options.seed, options.seed + options.count)
+    jobs = [partial(run_case, folder, seed, options.kind) for seed in seeds]
     rows = [row for lot in side_by_side(jobs, cores, limit_threads) for row in lot]
     print(
         "| Scans | Count | `ok` | Not found | Right | `ok` and wrong | Mean angle | Median "
@@ -101,7 +116,12 @@ def main() -> None:
     print("|---" * 10 + "|")
     for kind in sorted({row["kind"] for row in rows}, reverse=True):
         print(line(kind, [row for row in rows if row["kind"] == kind]))
-    print(line("All whole ones", [row for row in rows if row["kind"].startswith("Whole")]))
+    whole = [row for row in rows if row["kind"].startswith("Whole")]
+    print(line("All whole ones", whole), line("All without an added flaw", rows[::2]), sep="\n")
+    print("Reasons in whole ones:", dict(Counter(c for row in whole for c in set(row["reasons"]))))
+    for row in (row for row in rows if row["status"] == "ok"):
+        if ((worst := np.max(row["errors"], axis=0)) > [WRONG_DEG, WRONG_MM]).any():
+            print("Ok and wrong:", row["seed"], row["group"], row["kind"], worst.round(1))
     others = [partial(run_other, folder, number) for number in range(options.count // 4)]
     print("Other things:", dict(Counter(side_by_side(others, cores, limit_threads))))
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 import SimpleITK as sitk
-from speed import SHAPES, resampled
+from speed import USUAL, resampled
 
 from PlaneLocalizerLib.geometry.transforms import Array, transform
 from PlaneLocalizerLib.io.itk import itk_image
@@ -72,7 +72,7 @@ def _kilobytes(pid: int) -> Array:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, source = Path(name), sample("fetal-brain")
-        sitk.WriteImage(itk_image(resampled(source, SHAPES[1]).volume), folder / "267.nrrd")
+        sitk.WriteImage(itk_image(resampled(source.volume, USUAL)), folder / "267.nrrd")
         for number in range(700):
             (case := folder / "cases" / str(number)).mkdir(parents=True)
             os.link(folder / "267.nrrd", case / "volume.nrrd")

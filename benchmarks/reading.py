@@ -13,23 +13,38 @@ from pathlib import Path
 
 import numpy as np
 
-from PlaneLocalizerLib import read_volume
+from PlaneLocalizerLib import Volume, read_volume
+from PlaneLocalizerLib.geometry.transforms import apply
 
 SAMPLES, BEAMS, FRAMES = 400, 150, 108
 REPEATS = 5
 
 
-def write_sweep(path: Path) -> None:
+def write_sweep(path: Path, scan: Volume | None = None, depth_mm: float = 160) -> None:
+    """Of noise, or of a scan that lies in the middle of the sweep."""
+    step_mm, first, offset = depth_mm / SAMPLES, 100, -50
+    frames, beams = (
+        np.radians(np.linspace(-35, 35, FRAMES)),
+        np.radians(np.linspace(-40, 40, BEAMS)),
+    )
+    samples = np.random.default_rng(0).integers(0, 256, (FRAMES, BEAMS, SAMPLES), np.uint8)
+    if scan is not None:
+        phi, theta, r = np.ix_(frames, beams, (first + np.arange(SAMPLES)) * step_mm)
+        rho = r * np.cos(theta) + offset * step_mm
+        axes = np.broadcast_arrays(r * np.sin(theta), rho * np.sin(phi), rho * np.cos(phi))
+        points = np.stack(axes, axis=-1)
+        points += scan.center - points[FRAMES // 2, BEAMS // 2, SAMPLES // 2]
+        samples = scan.nearest(list(np.moveaxis(apply(np.linalg.inv(scan.affine), points), -1, 0)))
     records = {
         (0xC000, 1): np.uint16(SAMPLES),
         (0xC000, 2): np.uint16(BEAMS),
         (0xC000, 3): np.uint16(FRAMES),
-        (0xC100, 1): np.float64(0.0004),
-        (0xC200, 1): np.float64(100),
-        (0xC200, 2): np.float64(-50),
-        (0xC300, 1): np.radians(np.linspace(55, 125, FRAMES)),
-        (0xC300, 2): np.radians(np.linspace(50, 130, BEAMS)),
-        (0xD000, 1): np.random.default_rng(0).integers(0, 256, SAMPLES * BEAMS * FRAMES, np.uint8),
+        (0xC100, 1): np.float64(step_mm / 1000),
+        (0xC200, 1): np.float64(first),
+        (0xC200, 2): np.float64(offset),
+        (0xC300, 1): frames + np.pi / 2,
+        (0xC300, 2): beams + np.pi / 2,
+        (0xD000, 1): samples,
     }
     with path.open("wb") as file:
         file.write(b"KRETZFILE 1.0   ")

@@ -1,10 +1,14 @@
-"""What a Slicer user would do otherwise: register a template to the scan by its intensities."""
+"""What a Slicer user would do otherwise: register a template to the scan by its intensities.
+
+python benchmarks/registration_baseline.py
+"""
 
 import time
 from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
+from speed import FIRST_SEED, usual_case
 
 from PlaneLocalizerLib import localize
 from PlaneLocalizerLib.datasets.case import Case
@@ -13,6 +17,9 @@ from PlaneLocalizerLib.geometry.transforms import Array, transform
 from PlaneLocalizerLib.io.itk import itk_image
 from PlaneLocalizerLib.model.store import choose_model
 from PlaneLocalizerLib.simulation import sample
+from PlaneLocalizerLib.support.resources import shipped_anatomies
+
+COUNT = 3
 
 
 def registration_baseline(anatomy: str, cases: list[Case]) -> str:
@@ -63,3 +70,8 @@ def _register(fixed: Any, moving: Any, start: Array | None) -> Array:
     method.Execute(fixed, moving)
     linear = np.reshape(fit.GetMatrix(), (3, 3))
     return transform(linear, center + fit.GetTranslation() - linear @ center)
+
+
+if __name__ == "__main__":
+    for name in shipped_anatomies():
+        print(registration_baseline(name, [usual_case(name, FIRST_SEED + n) for n in range(COUNT)]))

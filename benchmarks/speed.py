@@ -1,34 +1,35 @@
-"""Times every way of running a scan, beside two baselines. Run it on an idle machine.
+"""Times every way of running a scan, beside the paper's network. Run it on an idle machine.
 
-python benchmarks/speed.py [--quick]
+python benchmarks/speed.py [-n 100]
 
 The panel is timed in .venv-slicer, which scripts/setup makes.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from registration_baseline import registration_baseline
+from reading import write_sweep
 
-from PlaneLocalizerLib import Localization, Volume, localize
-from PlaneLocalizerLib.alignment.align import Alignment
+from planelocalizer_training.augmentation.corruption import out_of_distribution
+from PlaneLocalizerLib import Volume, localize, read_volume
 from PlaneLocalizerLib.datasets.case import Case, write_case
-from PlaneLocalizerLib.geometry.transforms import transform
+from PlaneLocalizerLib.geometry.transforms import Array, transform
+from PlaneLocalizerLib.io.itk import write_volume
 from PlaneLocalizerLib.model.store import choose_model
 from PlaneLocalizerLib.simulation import simulate
+from PlaneLocalizerLib.support.processes import side_by_side, usable_cores
 from PlaneLocalizerLib.support.resources import shipped_anatomies
+from PlaneLocalizerLib.support.threads import limit_threads
 
-SHAPES = [(128, 128, 128), (267, 205, 236), (575, 442, 508)]
-SEEDS = range(9000, 9005)
-BATCH = 12
+SMALL, USUAL, LARGE = (128, 128, 128), (267, 205, 236), (575, 442, 508)
+FIRST_SEED, REFUSALS, BATCH = 9000, 8, 30
 HERE = Path(__file__).resolve().parent
 SLICER_PYTHON = HERE.parent / ".venv-slicer" / "bin" / "python"
 
@@ -39,9 +40,14 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def resampled(case: Case, shape: tuple[int, ...]) -> Case:
-    grid = case.volume.affine @ transform(np.diag(np.divide(case.volume.voxels.shape, shape)))
-    return Case(Volume(case.volume.resample(grid, shape).astype(np.uint8), grid), case.labels)
+def resampled(volume: Volume, shape: Sequence[int]) -> Volume:
+    grid = volume.affine @ transform(np.diag(np.divide(volume.voxels.shape, shape)))
+    return Volume(volume.resample(grid, shape).clip(0, 255).astype(np.uint8), grid)
+
+
+def usual_case(anatomy: str, seed: int) -> Case:
+    case = simulate(anatomy, seed, 0.7)
+    return Case(resampled(case.volume, USUAL), case.labels)
 
 
 def measured(*arguments: object, python: object = sys.executable) -> tuple[float, float, str]:
@@ -76,56 +82,60 @@ def resnet_loop_seconds() -> float:
         return min(seconds(lambda: [network(slices) for _ in range(60)]) for _ in range(2))
 
 
-def rows(anatomy: str, sources: list[Case], shape: tuple[int, ...], folder: Path) -> None:
-    """The largest size has fewer cases, and no batch."""
-    is_huge = shape == SHAPES[-1]
-    cases = [resampled(case, shape) for case in sources[: 1 if is_huge else None]]
-    write_case(folder, cases[0], choose_model(anatomy).anatomy)
-    volume, batch = folder / "volume.nrrd", folder / "batch"
-    batch.mkdir()
-    for number in range(BATCH):
-        os.link(volume, batch / f"{number}.nrrd")
+def time_anatomy(anatomy: str, count: int, folder: Path) -> None:
+    def show(title: str, took: float, more: str = "") -> None:
+        print(f"| {title} | {took:.2f} s | {yardstick / took:.1f} | {more} |", flush=True)
+
+    def call(volume: Volume, landmarks: dict[str, Array] | None = None) -> float:
+        return seconds(partial(localize, volume, anatomy, landmarks))
+
+    jobs = [partial(usual_case, anatomy, FIRST_SEED + number) for number in range(count)]
+    cases = list(side_by_side(jobs, usable_cores(), limit_threads))
+    localize(cases[0].volume, anatomy)
+    times = [call(case.volume) for case in cases]
+    yardstick, median = resnet_loop_seconds(), cases[np.argsort(times)[count // 2]]
+    print(f"\n| {anatomy} | Time | Times as fast as the yardstick | |", "|---" * 4 + "|", sep="\n")
+    show("The yardstick", yardstick)
+    show("Library, median scan", np.median(times))
+    show(f"Library, slowest of {count}", max(times), f"9 in 10: {np.quantile(times, 0.9):.2f} s")
+    rngs = np.random.default_rng(FIRST_SEED).spawn(REFUSALS)
+    others = [
+        call(resampled(out_of_distribution(r, anatomy, n), USUAL)) for n, r in enumerate(rngs)
+    ]
+    show("A refusal, median", np.median(others), f"slowest: {max(others):.2f} s")
+
+    show("The median scan, with its landmarks given", call(median.volume, median.labels.landmarks))
+    for shape in (SMALL, LARGE):
+        show(f"The same, detected, at {shape}", call(resampled(median.volume, shape)))
+    write_case(folder, median, choose_model(anatomy).anatomy)
+    extent_mm = median.volume.spacing_mm * USUAL
+    write_sweep(folder / "scan.vol", median.volume, depth_mm=float(extent_mm.mean()))
+    for name in ("scan.vol", "volume.nrrd"):
+        took, megabytes = command(anatomy, folder / name)
+        voxels = read_volume(folder / name).voxels.size / 1e6
+        show(f"Cold command, from {name}", took, f"{megabytes:.0f} MB, {voxels:.0f} million voxels")
     printed = measured(HERE / "slicer_speed.py", folder, anatomy, python=SLICER_PYTHON)[2]
-    in_slicer = printed.splitlines()[-2:]
-    for given, slicer in zip((False, True), in_slicer, strict=True):
-        landmarks = [case.labels.landmarks if given else None for case in cases]
-        calls = [
-            partial(localize, c.volume, anatomy, p) for c, p in zip(cases, landmarks, strict=True)
-        ]
-        times = [min(seconds(call), seconds(call)) for call in calls]
-        run = Localization(cases[0].volume, anatomy, landmarks[0])
-        loop = seconds(run.result) if isinstance(run.alignment, Alignment) else np.nan
-        took, megabytes = command(
-            anatomy, volume, *["--landmarks", folder / "landmarks.mrk.json"] * given
-        )
-        batched = "" if given or is_huge else f"{command(anatomy, batch)[0] / BATCH:.2f}"
-        cells = [anatomy, " × ".join(map(str, shape)), "given" if given else "detected"]
-        cells += [f"{value:.2f}" for value in (times[0], np.median(times), max(times), loop, took)]
-        print("|", " | ".join([*cells, f"{megabytes:.0f}", batched, slicer]), "|", flush=True)
+    (_, first_ms), (took, block_ms), _ = (
+        map(float, line.split("|")) for line in printed.splitlines()[-3:]
+    )
+    show("Panel", took, f"longest block: {block_ms:.0f} ms, and {first_ms:.0f} ms the first time")
+
+    (batch := folder / "batch").mkdir()
+    for number, case in enumerate(cases[:BATCH]):
+        write_volume(batch / f"{number}.nrrd", case.volume)
+    files = list(batch.iterdir())
+    alone = np.mean(times[:BATCH]) + np.mean([seconds(partial(read_volume, f)) for f in files])
+    took = command(anatomy, batch)[0] / len(files)
+    show(f"A batch of {len(files)}, for each", took, f"library and reading: {alone:.2f} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="one size, and no registration")
-    is_quick = parser.parse_args().quick
-    print(
-        "| Anatomy | Voxels | Landmarks | Library (s) | Median (s) | Slowest (s) "
-        "| Rollout and confidence (s) | Cold command (s) | Its memory (MB) | Batch (s a volume) "
-        "| Slicer (s) | Longest block (ms) |"
-    )
-    print("|---" * 12 + "|")
-    baselines = []
+    parser.add_argument("-n", "--count", type=int, default=100, help="of each anatomy's scans")
+    count = parser.parse_args().count
     for anatomy in shipped_anatomies():
-        sources = [simulate(anatomy, seed) for seed in SEEDS]
-        localize(sources[0].volume, anatomy)
-        for shape in SHAPES[1:2] if is_quick else SHAPES:
-            with tempfile.TemporaryDirectory() as folder:
-                rows(anatomy, sources, shape, Path(folder))
-        if not is_quick:
-            usual = [resampled(case, SHAPES[1]) for case in sources]
-            baselines.append(registration_baseline(anatomy, usual))
-    print("", *baselines, sep="\n")
-    print(f"ResNet-18, 60 passes over nine slices of 224²: {resnet_loop_seconds():.2f} s")
+        with tempfile.TemporaryDirectory() as folder:
+            time_anatomy(anatomy, count, Path(folder))
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ def open_session(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # It would keep the largest pass of every network.
     graph = read_graph(path)
     try:
         return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

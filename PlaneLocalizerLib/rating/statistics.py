@@ -78,7 +78,7 @@ def summarize(study: Study) -> dict[Source, dict[str, Summary]]:
     """For each source, and each of its planes. Corrected planes appear once they are rated."""
     by_model = defaultdict(list)
     for case in study.cases:
-        by_model[case.stored.result.anatomy, case.stored.model].append(case)
+        by_model[case.stored.result.anatomy, case.stored.result.model].append(case)
     summaries, raters = {}, study.raters
     for (anatomy, model), cases in sorted(by_model.items()):
         described = cases[0].stored.anatomy

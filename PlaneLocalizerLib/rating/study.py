@@ -96,7 +96,9 @@ def _case(
 
 
 def _notes(study: Study, repeats: int, pending: int) -> list[str]:
-    inputs = Counter((case.stored.model, case.stored.result.input_path) for case in study.cases)
+    inputs = Counter(
+        (case.stored.result.model, case.stored.result.input_path) for case in study.cases
+    )
     counts = {
         "Cases without a patient, each taken as a patient of its own": sum(
             not case.patient for case in study.cases

@@ -81,7 +81,7 @@ def write_csv(path: Path, study: Study) -> None:
             "case": case.name,
             "anatomy": result.anatomy,
             "input": case.input,
-            "model": case.stored.model,
+            "model": case.stored.result.model,
             "status": result.status,
             "patient": case.patient,
         }

@@ -28,13 +28,10 @@ class StoredResult:
     """Its row of summary.csv, or an empty one."""
 
     @property
-    def model(self) -> str:
-        return self.result.model
-
-    @property
     def identity(self) -> tuple[str, str, Path]:
         """What two folders have in common if they hold one input's result twice."""
-        return self.model, self.result.input_hash, self.result.input_path or self.folder.resolve()
+        result = self.result
+        return result.model, result.input_hash, result.input_path or self.folder.resolve()
 
     @property
     def volume_path(self) -> Path | None:
