@@ -1,3 +1,3 @@
 """The program's version. In Slicer it is not an installed package, so it has no metadata."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
