@@ -1,3 +1,5 @@
+import gc
+import tracemalloc
 from itertools import islice
 
 import numpy as np
@@ -143,3 +145,15 @@ def test_the_image_corrects_the_tilt_that_the_uterine_landmarks_leave_open(uteru
     points, truth = uterus.labels.landmarks, uterus.labels.planes
     given = points | {"wall_fundus": points["wall_fundus"] + 6 * truth["C"].normal}
     assert mean_angle_deg(localize(uterus.volume, "uterus", given).start_planes, truth) < 7
+
+
+def test_a_run_frees_its_arrays_without_the_garbage_collector(head, head_result):
+    gc.disable()
+    tracemalloc.start()
+    try:
+        localize(head.volume, "fetal-brain")
+        kept = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert kept < head.volume.voxels.size / 4
