@@ -6,7 +6,7 @@ import pytest
 from helpers import assert_same_planes
 from PlaneLocalizerLib import InputError, Localization, Volume, localize, read_volume
 from PlaneLocalizerLib.export.examination import examination_of
-from PlaneLocalizerLib.geometry.transforms import grid_points, transform, unit
+from PlaneLocalizerLib.geometry.transforms import grid_points, scale_of, transform, unit
 from PlaneLocalizerLib.simulation.partial import cut_at
 
 
@@ -127,3 +127,13 @@ def test_a_shipped_anatomy_does_not_exclude_a_users_own_inside_it(head, brain_mo
     residual = Localization(head.volume, "fetal-brain").alignment.pose.fit_residual
     barely = replace(brain_model.thresholds, max_fit_residual=1.05 * residual)
     assert localize(head.volume, model=replace(brain_model, atlas=atlas, thresholds=barely)).planes
+
+
+@pytest.mark.parametrize(("anatomy", "scale"), [("fetal-brain", 1.62), ("uterus", 1.65)])
+def test_a_large_organ_of_a_usual_size_is_measured(head, uterus, anatomy, scale):
+    """Such are a head of 37 weeks, and a uterus with a sac."""
+    case = head if anatomy == "fetal-brain" else uterus
+    now = scale_of(Localization(case.volume, anatomy).alignment.atlas_to_world)
+    result = localize(case.moved(transform(np.eye(3) * scale / now)).volume, anatomy)
+    assert result.size_is_plausible
+    assert any(each.value for each in result.measurements.values())
