@@ -180,9 +180,6 @@ class AgentSettings(StageSettings):
     """Without alignment, which only a study can try, the atlas's axes are the volume's own."""
     frame_deg: NonNegativeFloat = 3.0
     """The typical error, about each axis, of the alignment that the agents are given."""
-    frame_mm: Annotated[list[NonNegativeFloat], _THREE] = field(default_factory=lambda: [1.2] * 3)
-    """Likewise along each axis. Agents that learn from smaller errors than the detector's trust
-    the pose where they should look at the slices."""
 
     @property
     def warm_steps(self) -> int:

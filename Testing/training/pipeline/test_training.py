@@ -17,11 +17,13 @@ from planelocalizer_training.recipe import RECIPES, stored_recipe
 from PlaneLocalizerLib import Volume, load_model, localize
 from PlaneLocalizerLib.cli import main
 from PlaneLocalizerLib.datasets.case import write_case
+from PlaneLocalizerLib.geometry.transforms import scale_of
 from PlaneLocalizerLib.image.pyramid import ImagePyramid
 from PlaneLocalizerLib.model.networks import NETWORKS, Networks
 from PlaneLocalizerLib.model.store import choose_model
 from PlaneLocalizerLib.simulation.head.biometry import draw_biometry
 from PlaneLocalizerLib.simulation.head.shape import draw_head_shape
+from PlaneLocalizerLib.simulation.uterus.shape import draw_kind, draw_uterus_shape
 
 
 def test_the_command_trains_a_model_that_the_library_runs(tmp_path, head, brain_model, capsys):
@@ -99,6 +101,13 @@ def test_the_atlas_of_one_shape_in_many_poses_is_that_shape(brain_model):
     )
     fitted = atlas.labels.moved(atlas.fit_landmarks(shape.landmarks))
     assert_same_planes(fitted.planes, shape.planes, 0.01, 0.01)
+
+
+def test_an_atlas_that_is_built_again_keeps_the_size_that_its_networks_learned():
+    rng, first = np.random.default_rng(0), choose_model("uterus").atlas
+    shapes = [draw_uterus_shape(rng, draw_kind(rng)).labels() for _ in range(20)]
+    again = build_atlas(first.anatomy, shapes, first)
+    assert scale_of(first.fit_labels(again.labels)) == pytest.approx(1, abs=0.005)
 
 
 def test_a_remix_is_a_new_scan_whose_labels_still_fit(head, brain_model):

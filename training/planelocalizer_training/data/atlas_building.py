@@ -21,8 +21,13 @@ def build_atlas(anatomy: Anatomy, cases: Sequence[Labels], previous: Atlas | Non
             for case, atlas_to_world in zip(cases, poses, strict=True)
             for reflection in atlas.reflections()
         ]
-        scale = 1.0 if previous else np.mean([scale_of(atlas_to_world) for atlas_to_world in poses])
-        mean = mean_labels(aligned).moved(transform(np.eye(3) * scale))
+        # A mean of unlike shapes is smaller than each, so its size has to be set anew.
+        mean = mean_labels(aligned)
+        if previous:
+            scale = 1 / scale_of(previous.fit_labels(mean))
+        else:
+            scale = float(np.mean([scale_of(atlas_to_world) for atlas_to_world in poses]))
+        mean = mean.moved(transform(np.eye(3) * scale))
         atlas = Atlas(anatomy, _upright(mean, anatomy))
     return atlas
 

@@ -48,9 +48,7 @@ class Pool:
         return self._examples[path]
 
 
-def jitter(
-    rng: np.random.Generator, angle_deg: float, shift_mm: float | Array, scale: float
-) -> Array:
+def jitter(rng: np.random.Generator, angle_deg: float, shift_mm: float, scale: float) -> Array:
     """A random error of a pose, given by its deviation along each axis, and a slight stretch."""
     rotation = Rotation.from_rotvec(rng.normal(0, angle_deg, 3), degrees=True).as_matrix()
     strain = rng.normal(0, 0.015, (3, 3))

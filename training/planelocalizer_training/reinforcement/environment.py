@@ -74,11 +74,10 @@ def draw_alignment(
     rng: np.random.Generator, example: Example, atlas: Atlas, settings: AgentSettings
 ) -> tuple[Array, Array]:
     """A pose such as the alignment might give, and the true planes' parameters in it."""
-    reflections, spread = atlas.reflections(), rng.uniform(0.4, 1.5)
+    reflections, spread_deg = atlas.reflections(), settings.frame_deg * rng.uniform(0.4, 1.5)
     exact = example.atlas_to_world if settings.aligned else unaligned_pose(example.pyramid.volume)
     reflection = reflections[rng.integers(len(reflections))]
-    error = jitter(rng, spread * settings.frame_deg, spread * np.array(settings.frame_mm), 0.05)
-    atlas_to_world = exact @ reflection @ error
+    atlas_to_world = exact @ reflection @ jitter(rng, spread_deg, spread_deg * 0.4, 0.05)
     planes = atlas.seen_from(example.labels, atlas_to_world).planes
     return atlas_to_world, parameters_of([planes[name] for name in atlas.anatomy.agents])
 
