@@ -20,6 +20,7 @@ from ..measurement import Findings, Measurement
 from . import grid
 from .calipers import Calipers, Placed, on_curved, on_sagittal, on_transverse
 from .curved_view import CurvedView
+from .plane_check import plane_faults
 from .refinement import on_curved_slab, on_flat_slab
 from .segmentation import SHIPPED, Segmentation, segment
 
@@ -66,7 +67,8 @@ class Measurer:
             name: _judged(definitions[name], calipers, factors[name])
             for name, calipers in self.place(current, views).items()
         }
-        return Findings(measurements, centre_line=current.centre_line)
+        reasons = plane_faults(current, measurements["interostial"]) if CURVED in views else []
+        return Findings(measurements, reasons, current.centre_line)
 
     def place(self, current: Labels, views: Collection[str]) -> Placed:
         """The calipers whose structures the scan shows, however uncertain they are."""
