@@ -29,7 +29,7 @@ WIDEST = {
     "endometrium": 4.5,
     "length": 12.0,
     "depth": 6.0,
-    "width": 6.0,
+    "width": 8.0,
     "interostial": 6.0,
     "fundal_wall": 5.0,
     "indentation": 4.0,
