@@ -63,7 +63,7 @@ SIMULATORS = {
         Scanner(),
         normal=("normal", "sac", "device"),
         abnormal=uterus_shape.ABNORMAL,
-        sample_seed=9,
+        sample_seed=0,
         often_missed=(1, 0, 0),
     ),
 }

@@ -109,11 +109,9 @@ def test_a_model_loads_once_and_must_match_the_anatomy(brain_model):
 
 
 @pytest.mark.parametrize("name", ["S", "T", "C"])
-def test_each_plane_of_an_unseen_simulated_uterus_is_near(uterus, uterus_result, name, request):
+def test_each_plane_of_an_unseen_simulated_uterus_is_near(uterus, uterus_result, name):
     found, truth = uterus_result.planes[name], uterus.labels.planes[name]
     assert found.angle_deg(truth) < 7
-    if name == "T":
-        request.applymarker(pytest.mark.xfail(strict=True, reason="The model is 2.4 mm off here."))
     assert abs(found.height_mm(truth.center)) < 2
 
 

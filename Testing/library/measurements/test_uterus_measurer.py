@@ -50,10 +50,26 @@ def assert_near_truth(measurements, truth, names):
 
 
 def test_localize_measures_a_uterus_and_traces_its_cavity(uterus, uterus_result):
-    names = ["endometrium", "interostial", "fundal_wall", "indentation"]
-    assert_near_truth(uterus_result.measurements, uterus.labels, names)
-    heights_mm = CurvedView.of(uterus_result.labels).heights_mm(uterus.labels.centre_line[1:6])
+    assert_near_truth(uterus_result.measurements, uterus.labels, uterus.labels.calipers)
+    heights_mm = CurvedView.of(uterus_result.labels).heights_mm(uterus.labels.centre_line[1:])
     assert heights_mm.max() < 1.5
+
+
+@pytest.mark.parametrize(("shift_mm", "word"), [(-7, "low"), (7, "high")])
+def test_a_transverse_plane_that_misses_the_horns_is_named(uterus, shift_mm, word):
+    measurer, found = measurer_of(uterus)
+    assert not measurer.measure(found, PROTOCOL.measured_views).reasons
+    plane = found.planes["T"]
+    moved = plane.moved(transform(np.eye(3), shift_mm * plane.normal))
+    wrong = replace(found, planes=found.planes | {"T": moved})
+    [reason] = measurer.measure(wrong, PROTOCOL.measured_views).reasons
+    assert reason.text.startswith(f"T may lie too {word}")
+
+
+def test_planes_whose_horns_do_not_show_are_doubted():
+    measurer, found = measurer_of(scanned("septate", seed=9))
+    [reason] = measurer.measure(found, PROTOCOL.measured_views).reasons
+    assert reason.code == "plane_check"
 
 
 @pytest.mark.parametrize("kind", ["septate", "bicornuate"])
