@@ -42,7 +42,7 @@ def _at(voxels: Array, index: Array, outside: float) -> Array:
         cells = cells * length + low.astype(np.int32)
         fractions.append(np.subtract(along, low, out=along))
         strides.append(stride // voxels.itemsize * (length > 1))
-    values = _blend(voxels.ravel(), cells.astype(np.intp), fractions, strides)
+    values = _blend(voxels.ravel(), np.asarray(cells, np.intp), fractions, strides)
     values[is_outside] = outside
     return values
 
