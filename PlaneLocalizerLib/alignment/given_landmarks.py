@@ -21,7 +21,7 @@ from ..support.reasons import Reason
 from .checks import pose_reasons
 from .pose import Pose
 from .pose_search import SETTINGS, search_pose
-from .prediction import fine_pose, refined_pose
+from .prediction import refined_pose
 
 GivenLandmarks = Mapping[str, ArrayLike] | str | Path
 
@@ -69,8 +69,7 @@ def pose_from_landmarks(
     if found is None or not agrees(found):
         _refuse_shape(atlas, points)
         fitted = atlas.fit_landmarks(points)
-        settled = fine_pose(pyramid, model, fitted).atlas_to_world
-        if not agrees(near := refined_pose(pyramid, model, settled)):
+        if not agrees(near := refined_pose(pyramid, model, fitted)):
             worst = list(given)[_gaps(atlas, given, found or near).argmax()]
             pose = Pose(fitted, max(near.fit_residual, limit), given)
             return pose, [_mismatch([worst])]

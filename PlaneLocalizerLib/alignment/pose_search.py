@@ -100,8 +100,7 @@ class _Search:
             self._pyramid.overview(anatomy.size_mm, zoom * turn)
             for turn, zoom in zip(turns, settings.first_zooms, strict=True)
         ]
-        first = [pose.atlas_to_world for pose in self._coarse(views)]
-        second = self._coarse(self._distinct(first))
+        second = self._coarse([pose.atlas_to_world for pose in self._coarse(views)])
         coarse = [pose.atlas_to_world for pose in second]
         yield coarse, settings.top_k, 0
 

@@ -40,9 +40,9 @@ def fine_pose(
 
 
 def refined_pose(pyramid: ImagePyramid, model: Model, view: Array) -> Pose:
-    """The mean pose over mirrored and slightly turned copies of a view that has converged."""
-    views = [view @ transform(nudge) for nudge in _NUDGES.as_matrix()]
-    reflections = model.atlas.reflections()
+    """The pose near a view, averaged over mirrored and slightly turned views."""
+    settled, reflections = fine_pose(pyramid, model, view).atlas_to_world, model.atlas.reflections()
+    views = [settled @ transform(nudge) for nudge in _NUDGES.as_matrix()]
     poses = each(partial(fine_pose, pyramid, model), views, reflections * len(views))
     members = [pose.atlas_to_world for pose in poses]
     mean = mean_similarity(members)

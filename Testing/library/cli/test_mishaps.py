@@ -67,7 +67,10 @@ def test_runs_that_share_a_folder_lose_and_repeat_nothing():
 
 def test_a_killed_worker_costs_one_scan():
     run = start("s")
-    os.kill(a_worker_of(run), signal.SIGKILL)
+    worker = a_worker_of(run)
+    while "numpy" not in Path(f"/proc/{worker}/maps").read_text():  # Now it has been handed work.
+        time.sleep(0.005)
+    os.kill(worker, signal.SIGKILL)
     output = run.communicate()[0]
     assert "killed by the signal SIGKILL" in output and "Traceback" not in output
     assert sorted(statuses()) == ["failed"] + ["not_found"] * 5
