@@ -116,9 +116,11 @@ class _Search:
             yield all_round, settings.exhaustive_top_k, settings.diverse
 
     def untried(self, views: Sequence[Array]) -> list[Array]:
-        new = self._distinct(views, self._tried)
-        self._tried += new
-        return new
+        count = len(self._tried)
+        for view in views:
+            if not self._is_among(view, self._tried):
+                self._tried.append(view)
+        return self._tried[count:]
 
     def take_best(self, top_k: int, diverse: int) -> list[Pose]:
         """Of the scored poses that differ from each other, and from all that were followed up."""
@@ -170,13 +172,6 @@ class _Search:
     def _is_diverse(self, view: Array) -> bool:
         turn_deg = self._model.atlas.turn_deg(view, self._best.atlas_to_world)
         return bool(turn_deg > self._settings.diverse_deg)
-
-    def _distinct(self, views: Sequence[Array], known: Sequence[Array] = ()) -> list[Array]:
-        kept: list[Array] = []
-        for view in views:
-            if not self._is_among(view, [*known, *kept]):
-                kept.append(view)
-        return kept
 
     def _is_among(self, view: Array, others: Sequence[Array]) -> bool:
         """Whether it is a duplicate of one of them."""
