@@ -42,6 +42,10 @@ class Plane:
         """The dihedral angle, from 0 to 90."""
         return float(np.degrees(np.arccos(np.clip(abs(self.normal @ other.normal), 0, 1))))
 
+    def errors(self, truth: "Plane") -> tuple[float, float]:
+        """The angle to a true plane in degrees, and the distance from its centre in millimetres."""
+        return self.angle_deg(truth), abs(self.height_mm(truth.center))
+
     def coincides(self, other: "Plane") -> bool:
         """Whether two planes are the same up to the rounding of files, however they are shown."""
         return self.angle_deg(other) < 0.02 and abs(self.height_mm(other.center)) < 0.005

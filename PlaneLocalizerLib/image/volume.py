@@ -9,6 +9,7 @@ import numpy as np
 
 from ..geometry.transforms import Array, apply, transform
 from ..support.errors import InputError
+from ..support.threads import each
 from .interpolation import interpolate
 
 MIN_VOXELS_ACROSS = 16
@@ -95,19 +96,24 @@ class Volume:
         voxels, depth = np.empty(shape, np.float32), factors[0]
         # A few slices at a time stay in the processor's cache.
         count = max(1, 2**16 // (shape[1] * shape[2]))
-        for first in range(0, shape[0], count):
+
+        def average(first: int) -> None:
             slab = self.voxels[first * depth : (first + count) * depth]
             voxels[first : first + count] = _block_sums(slab, factors) / np.float32(prod(factors))
+
+        each(average, range(0, shape[0], count))
         blocks = transform(np.diag(factors), (np.array(factors) - 1) / 2)
         return Volume(voxels, self.affine @ blocks)
 
 
 def _block_sums(voxels: Array, factors: Sequence[int]) -> Array:
+    # Bytes are summed several times as fast in the smallest integers that hold the sum.
+    kind = np.min_scalar_type(255 * prod(factors)) if voxels.dtype == np.uint8 else np.float32
     for axis, factor in enumerate(factors):
-        rows = np.moveaxis(voxels, axis, 0)
+        rows = voxels.swapaxes(0, axis)
         end = len(rows) // factor * factor
-        total = rows[0:end:factor].astype(np.float32)
+        total = rows[0:end:factor].astype(kind)
         for first in range(1, factor):
             total += rows[first:end:factor]
-        voxels = np.moveaxis(total, 0, axis)
+        voxels = total.swapaxes(0, axis)
     return voxels

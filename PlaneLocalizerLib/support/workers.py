@@ -43,8 +43,9 @@ def in_workers[Item, Outcome](
     try:
         while waiting or workers:
             while waiting and len(workers) < count:
-                workers.append(_Worker(start, work))
-                workers[-1].take(waiting.popleft())
+                with suppress(BrokenPipeError):  # It was killed as it started, and held no item.
+                    workers.append(_Worker(start, work))
+                    workers[-1].take(waiting.popleft())
             ready = wait([worker.connection for worker in workers])
             for worker in [worker for worker in workers if worker.connection in ready]:
                 item, outcome = worker.item, worker.outcome()

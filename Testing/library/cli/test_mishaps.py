@@ -51,6 +51,14 @@ def a_worker_of(process):
     pytest.fail(process.stdout.read())
 
 
+def a_worker_with_a_scan(process):
+    """It is still importing the library then."""
+    worker = a_worker_of(process)
+    while "numpy" not in Path(f"/proc/{worker}/maps").read_text():
+        time.sleep(0.005)
+    return worker
+
+
 def statuses():
     return [row["status"] for row in read_summary(Path("out"))]
 
@@ -67,10 +75,7 @@ def test_runs_that_share_a_folder_lose_and_repeat_nothing():
 
 def test_a_killed_worker_costs_one_scan():
     run = start("s")
-    worker = a_worker_of(run)
-    while "numpy" not in Path(f"/proc/{worker}/maps").read_text():  # Now it has been handed work.
-        time.sleep(0.005)
-    os.kill(worker, signal.SIGKILL)
+    os.kill(a_worker_with_a_scan(run), signal.SIGKILL)
     output = run.communicate()[0]
     assert "killed by the signal SIGKILL" in output and "Traceback" not in output
     assert sorted(statuses()) == ["failed"] + ["not_found"] * 5
@@ -86,9 +91,7 @@ def test_workers_leave_ctrl_c_to_the_command():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_a_summary_and_resumes(number):
     run = start("s")
-    worker = a_worker_of(run)
-    while "numpy" not in Path(f"/proc/{worker}/maps").read_text():  # It is still starting then.
-        time.sleep(0.005)
+    a_worker_with_a_scan(run)
     os.killpg(run.pid, number)
     output = run.communicate()[0]
     assert run.returncode == 130 and "Traceback" not in output

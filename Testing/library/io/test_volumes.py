@@ -37,6 +37,13 @@ def test_shrinking_keeps_values_in_their_place(rng):
     )
 
 
+@given(generators)
+def test_bytes_shrink_exactly_as_other_numbers_do(rng):
+    voxels, factors = rng.integers(200, 256, (18, 17, 16), np.uint8), rng.integers(1, 9, 3).tolist()
+    first, second = (Volume(v, np.eye(4)).shrunk(factors) for v in (voxels, voxels.astype(float)))
+    np.testing.assert_array_equal(first.voxels, second.voxels)
+
+
 @given(planes)
 def test_a_reslice_has_x_to_the_right_and_y_up(plane):
     grid = centred_grid((20, 20, 20), 40)
