@@ -24,7 +24,7 @@ from .measurements.measurement import Measurer
 from .model.model import Model
 from .model.store import choose_model
 from .results.fingerprint import Fingerprint, input_hashes_in_version_1, is_same_place
-from .results.measuring import measured, measurer_for
+from .results.measuring import adjusted, measured, measurer_for
 from .results.result import Result
 from .support.errors import InputError
 from .support.reasons import Reason
@@ -89,11 +89,12 @@ class Localization:
 
     def result(self, measure: bool = True) -> Result:
         """Take the remaining steps, judge the planes, and measure them."""
-        result = self.result_and_features()[0]
-        if not measure:
-            return result
-        self.measurer = measurer_for(result, self.model.anatomy, self.pyramid)
-        return measured(result, self.model.anatomy, self.measurer)
+        result, model = self.result_and_features()[0], self.model
+        if measure or model.adjusts_planes:
+            self.measurer = measurer_for(result, model.anatomy, self.pyramid)
+        if model.adjusts_planes:
+            result = adjusted(result, self.measurer)
+        return measured(result, model.anatomy, self.measurer) if measure else result
 
     def would_give(self, stored: Result) -> bool:
         """Whether a result is of this scan, these landmarks and this model. No stage runs."""
@@ -107,7 +108,7 @@ class Localization:
         return is_same_place(*given) and stored.is_of(self.volume)
 
     def result_and_features(self) -> tuple[Result, dict[str, Features]]:
-        """The result before measuring, and the uncertainty features that a calibration needs."""
+        """The result as the agents leave it, and the features that a calibration needs."""
         alignment, thresholds = self.alignment, self.model.thresholds
         if isinstance(alignment, NotFound):
             return self._result({}, alignment.reasons), {}

@@ -3,7 +3,7 @@
 python benchmarks/agents.py ANATOMY [--model DIR] [-n 60] [--seed 70000]
 
 The control shows the agents the previous scan, whose labels place it where this organ was found.
-All four rows share one alignment, so scans that it does not find are counted apart.
+All rows share one alignment, so scans that it does not find are counted apart.
 """
 
 import argparse
@@ -42,6 +42,7 @@ def planes_by_method(model: Model, case: Case, other: Case) -> dict[str, dict[st
         "The fit to the landmarks": found.start_planes,
         "The agents": [*run.steps()][-1],
         "The agents, with swapped slices": [*misled.steps(at_once=True)][-1],
+        "The result, with any adjusted plane": run.result(measure=False).planes,
     }
 
 
@@ -57,8 +58,7 @@ def main() -> None:
     for other, case in pairwise(simulate(options.anatomy, seed, 0.7) for seed in seeds):
         truth = {name: case.labels.planes[name] for name in model.anatomy.agents}
         for method, planes in planes_by_method(model, case, other).items():
-            pairs = [(planes[name], true) for name, true in truth.items()]
-            errors[method].append([(p.angle_deg(t), abs(p.height_mm(t.center))) for p, t in pairs])
+            errors[method].append([planes[name].errors(true) for name, true in truth.items()])
     print("| Planes by | Found | Mean angle | Median | Mean distance |", "|---" * 5 + "|", sep="\n")
     for method, rows in errors.items():
         angles, distances = np.mean(rows, axis=1).T

@@ -69,9 +69,7 @@ def run_case(folder: Path, seed: int, group: str | None) -> list[Row]:
     for kind, shown in ((kind_of(case, model.atlas), case), (flaw, flawed)):
         result, truth = localize(shown.volume, model=model), case.labels.planes
         planes = {name: result.planes[name] for name in model.anatomy.agents if result.planes}
-        errors = [
-            (p.angle_deg(truth[n]), abs(p.height_mm(truth[n].center))) for n, p in planes.items()
-        ]
+        errors = [plane.errors(truth[name]) for name, plane in planes.items()]
         bounds = [result.uncertainties[name] for name in planes]
         row = {"kind": kind, "group": case.group, "seed": seed, "status": result.status}
         rows.append(row | {"reasons": result.reason_codes, "errors": errors, "bounds": bounds})
@@ -83,10 +81,14 @@ def run_other(folder: Path, number: int) -> str:
     return localize(out_of_distribution(rng, model.anatomy.name, number), model=model).status
 
 
+def is_wrong(row: Row) -> bool:
+    return bool((np.array(row["errors"]) > [WRONG_DEG, WRONG_MM]).any())
+
+
 def line(title: str, rows: list[Row]) -> str:
     found = [row for row in rows if row["errors"]]
     errors, bounds = (np.array([row[key] for row in found]) for key in ("errors", "bounds"))
-    is_right = (errors <= [WRONG_DEG, WRONG_MM]).all(axis=(1, 2))
+    is_right = np.array([not is_wrong(row) for row in found])
     is_ok = np.array([row["status"] == "ok" for row in found])
     failures = np.tile([90, np.inf], (len(rows) - len(found), 1))
     angles, distances = np.vstack([errors.mean(axis=1), failures]).T
@@ -119,9 +121,9 @@ def main() -> None:
     whole = [row for row in rows if row["kind"].startswith("Whole")]
     print(line("All whole ones", whole), line("All without an added flaw", rows[::2]), sep="\n")
     print("Reasons in whole ones:", dict(Counter(c for row in whole for c in set(row["reasons"]))))
-    for row in (row for row in rows if row["status"] == "ok"):
-        if ((worst := np.max(row["errors"], axis=0)) > [WRONG_DEG, WRONG_MM]).any():
-            print("Ok and wrong:", row["seed"], row["group"], row["kind"], worst.round(1))
+    for row in (row for row in rows if row["status"] == "ok" and is_wrong(row)):
+        worst = np.max(row["errors"], axis=0).round(1)
+        print("Ok and wrong:", row["seed"], row["group"], row["kind"], worst)
     others = [partial(run_other, folder, number) for number in range(options.count // 4)]
     print("Other things:", dict(Counter(side_by_side(others, cores, limit_threads))))
 

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..support.resources import shipped_anatomies
+from ..support.version import VERSION
 from .options import add_command, add_model_options, add_spacing, count
 from .training_parser import add_training_commands
 
@@ -15,6 +16,7 @@ def parser() -> argparse.ArgumentParser:
         "Research software, not a medical device.",
         epilog="Exit status: 0 done, 2 bad input, 3 anatomy not found, 130 interrupted.",
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True)
     anatomies = shipped_anatomies()
 

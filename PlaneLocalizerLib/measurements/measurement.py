@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..anatomy.protocol import UNITS, Definition
 from ..geometry.calipers import Kind, are_valid, value_of
 from ..geometry.labels import Labels
+from ..geometry.plane import Plane
 from ..geometry.transforms import Array
 from ..support.json_files import Fields
 from ..support.reasons import Reason
@@ -100,6 +101,9 @@ class Findings(NamedTuple):
 class Measurer(Protocol):
     """Measures one scan. It is made from the image pyramid, the predicted landmarks and planes,
     and the field of view in millimetres."""
+
+    def adjusted_planes(self) -> dict[str, Plane]:
+        """Those of the predicted planes that a measured structure places more exactly."""
 
     def measure(self, current: Labels, views: Collection[str]) -> Findings:
         """All measurements of these views. `current` has a centre line only if a person drew it."""

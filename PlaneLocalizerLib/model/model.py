@@ -37,6 +37,8 @@ class Model:
     caveat: str
     provenance: Fields
     """How it was made and how well it does: genotype, search, recipe, seed, data and errors."""
+    adjusts_planes: bool = False
+    """Whether the measuring networks may move a plane onto the structure that defines it."""
     settings_in_version_1: str = ""
     """What a model that is stored in that version was named by."""
 
@@ -76,6 +78,7 @@ class Model:
                 schedule=_read(Schedule, fields.pop("schedule")),
                 thresholds=Thresholds.from_json(fields.pop("thresholds")),
                 caveat=fields.pop("caveat"),
+                adjusts_planes=fields.pop("adjusts_planes", False),
                 settings_in_version_1=fields.pop("settings_in_version_1", ""),
                 provenance=fields,
             )
@@ -87,7 +90,7 @@ class Model:
             "windows": {name: _written(grid) for name, grid in self.grids.items()},
             "schedule": _written(self.schedule),
             "thresholds": self.thresholds.to_json(),
-        }
+        } | ({"adjusts_planes": True} if self.adjusts_planes else {})
 
     @cached_property
     def _name_in_version_1(self) -> str:

@@ -32,6 +32,14 @@ def brought_up_to_date(
     return sheet.measured(measurer_for(result, anatomy, volume)) if is_due else sheet
 
 
+def adjusted(result: Result, measurer: Measurer | None) -> Result:
+    """With the planes that the measurer places more exactly. The trajectory ends on them."""
+    if measurer is None:
+        return result
+    planes, (*before, last) = measurer.adjusted_planes(), result.trajectory
+    return replace(result, planes=result.planes | planes, trajectory=[*before, last | planes])
+
+
 def measured(result: Result, anatomy: Anatomy, measurer: Measurer | None) -> Result:
     """With its further views, its measurements, and whatever these say against its planes."""
     protocol = protocol_of(anatomy)

@@ -1,5 +1,6 @@
 import gc
 import tracemalloc
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -11,6 +12,7 @@ from PlaneLocalizerLib import InputError, Localization, Volume, localize, read_v
 from PlaneLocalizerLib.datasets.case import read_case
 from PlaneLocalizerLib.geometry.transforms import transform
 from PlaneLocalizerLib.model.store import choose_model
+from PlaneLocalizerLib.simulation import sample
 
 
 def assert_upright(result, case):
@@ -113,6 +115,21 @@ def test_each_plane_of_an_unseen_simulated_uterus_is_near(uterus, uterus_result,
     found, truth = uterus_result.planes[name], uterus.labels.planes[name]
     assert found.angle_deg(truth) < 7
     assert abs(found.height_mm(truth.center)) < 2
+
+
+def test_a_transverse_plane_that_the_agents_leave_off_is_moved_to_the_horns():
+    case, model = sample("uterus", 9, 0.7), choose_model("uterus")
+    truth, run = case.labels.planes, Localization(case.volume, model=model)
+    *_, left = run.steps()
+    result = run.result(measure=False)
+    assert left["T"].errors(truth["T"])[1] > 2
+    assert_same_planes(result.planes, truth, angle_deg=7, distance_mm=2)
+    assert_same_planes(result.planes, result.trajectory[-1], 1e-3, 1e-6)
+    assert_same_planes(result.planes, run.result().planes, 1e-3, 1e-6)
+
+    run.model = replace(model, adjusts_planes=False)
+    assert_same_planes(run.result().planes, left, 1e-3, 1e-6)
+    assert run.model.name != model.name
 
 
 def test_an_unseen_simulated_uterus_is_localized_and_shown_upright(uterus, uterus_result):

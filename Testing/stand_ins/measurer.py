@@ -17,6 +17,9 @@ class UsualMeasurer:
     def __init__(self, anatomy, reasons=()):
         self.protocol, self.reasons, self.asked = protocol_of(anatomy), reasons, []
 
+    def adjusted_planes(self):
+        return {}
+
     def measure(self, current, views):
         self.asked.append(list(views))
         line = current.centre_line

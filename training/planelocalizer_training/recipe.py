@@ -226,6 +226,9 @@ class Recipe:
     """A file beside the recipe or the shipped ones; or "search", to search first; or "random"."""
     localizer: Literal["agents", "regression", "registration", "pose"] = "agents"
     """What finds the planes after the alignment. Only a study can try the last three."""
+    adjusts_planes: bool = False
+    """Whether the measuring networks may move the model's planes, as they do the uterus's T. They
+    follow the planes' definitions, so leave it off where your own labels should decide."""
     data: DataSettings = field(default_factory=DataSettings)
     coarse: DetectorSettings = field(default_factory=DetectorSettings)
     fine: DetectorSettings = field(default_factory=DetectorSettings)

@@ -35,6 +35,10 @@ class Measurer:
         self._pyramid, self._network = pyramid, network
         self._center, self._radius_mm = found.center, RADIUS_IN_FIELD * field_of_view_mm
 
+    def adjusted_planes(self) -> dict[str, Plane]:
+        """None: the network names a slice's plane, which does not say where the plane lies."""
+        return {}
+
     def measure(self, current: Labels, views: Collection[str]) -> Findings:
         protocol, network = protocol_of("fetal-brain"), self._network or head_network()
         names = [name for name in protocol.measured_views if name in views]

@@ -11,6 +11,7 @@ from ...alignment.visibility import Visibility
 from ...anatomy.description import load_anatomy
 from ...anatomy.protocol import CURVED, Definition, protocol_of
 from ...geometry.labels import Labels
+from ...geometry.plane import Plane
 from ...geometry.transforms import Array, transform
 from ...image.pyramid import ImagePyramid
 from ...image.volume import Volume
@@ -20,7 +21,7 @@ from ..measurement import Findings, Measurement
 from . import grid
 from .calipers import Calipers, Placed, on_curved, on_sagittal, on_transverse
 from .curved_view import CurvedView
-from .plane_check import plane_faults
+from .plane_check import plane_faults, transverse_at
 from .refinement import on_curved_slab, on_flat_slab
 from .segmentation import SHIPPED, Segmentation, segment
 
@@ -46,6 +47,7 @@ class Measurer:
     ) -> None:
         """The network sees true millimetres, so the field of view does not matter to it."""
         self._pyramid, self._found, self._folder = pyramid, found, folder
+        self._curved: tuple[bytes, Segmentation] | None = None
 
     @cached_property
     def segmented(self) -> Segmentation:
@@ -58,6 +60,11 @@ class Measurer:
     def segmentation(self) -> Volume:
         """The wall and the cavity, as the labels of `SEGMENTS`."""
         return self.segmented.labelled()
+
+    def adjusted_planes(self) -> dict[str, Plane]:
+        """A slab shows the horns' thin tips, which the agents' single slices often miss."""
+        tips = self.measure(self._found, [CURVED]).measurements["interostial"].points
+        return {"T": transverse_at(self._found, tips)} if len(tips) else {}
 
     def measure(self, current: Labels, views: Collection[str]) -> Findings:
         if current.centre_line is None:
@@ -79,7 +86,7 @@ class Measurer:
 
         def refined(name: str) -> Segmentation:
             if name == CURVED:
-                return on_curved_slab(found, pyramid, view, folder)
+                return self._on_curved_slab(view)
             return on_flat_slab(found, pyramid, current, name, folder)
 
         # A sac or a device may lie beside S, and shows best in the curved view.
@@ -95,6 +102,13 @@ class Measurer:
         if CURVED in views:
             placed |= on_curved(slabs[CURVED], view)
         return {name: self._if_shown(calipers) for name, calipers in placed.items()}
+
+    def _on_curved_slab(self, view: CurvedView) -> Segmentation:
+        """The last one is kept, since moving T leaves the view as it is."""
+        key = view.profile.tobytes() + view.right.tobytes()
+        if self._curved is None or self._curved[0] != key:
+            self._curved = key, on_curved_slab(self.segmented, self._pyramid, view, self._folder)
+        return self._curved[1]
 
     def _if_shown(self, calipers: Calipers | str) -> Calipers | str:
         if isinstance(calipers, str):

@@ -1,11 +1,12 @@
 import json
+import tomllib
 
 import numpy as np
 import pytest
 import SimpleITK as sitk
 from PIL import Image
 
-from helpers import assert_same_planes
+from helpers import ROOT, assert_same_planes
 from PlaneLocalizerLib import InputError, read_result
 from PlaneLocalizerLib.cli import main
 from PlaneLocalizerLib.datasets.case import read_labels, write_case
@@ -73,6 +74,13 @@ def test_no_header_field_reaches_an_output(tmp_path, case, capsys):
     run(tmp_path / "scan.nrrd", out=tmp_path / "out")
     assert not any(b"Roe^Jane" in data for data in contents(tmp_path / "out").values())
     assert "Roe" not in "".join(capsys.readouterr())
+
+
+def test_the_version_is_the_packages(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert capsys.readouterr().out == f"planelocalizer {project['version']}\n"
 
 
 def test_an_unknown_anatomy_is_bad_input(tmp_path, capsys):

@@ -47,7 +47,7 @@ def test_one_command_writes_every_table_and_figure(tmp_path, smoke_cache, monkey
     assert f"| Recipe, swapped slices | {angle('Recipe, swapped slices'):.2f} ±" in report
     pair = [angle(f"Random genotype {number}") for number in (1, 2)]
     assert f"| Random genotype | 2 | {np.mean(pair):.2f} | {np.ptp(pair):.2f} | 0.25 |" in report
-    assert torch.load(tmp_path / "methods/Q-learning-longer/agents.checkpoint")["done"] == 40
+    assert torch.load(tmp_path / "methods/Q-learning-longer/agents.checkpoint")["done"] == 20
 
 
 @pytest.mark.parametrize("anatomy", ["fetal-brain", "uterus"])

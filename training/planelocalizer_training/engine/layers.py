@@ -1,7 +1,5 @@
 """Pieces that the detectors and the agents share."""
 
-from functools import partial
-
 import torch
 from torch import Tensor, nn
 
@@ -24,13 +22,13 @@ def conv_norm(
     convolution = convolve(inputs, outputs, size, stride // step, padding, dilation, groups, False)
     if step > 1:
         vars(convolution).update(subsampling=step)
-        convolution.register_forward_pre_hook(partial(_subsampled, step))
+        convolution.register_forward_pre_hook(_subsampled)
     return nn.Sequential(convolution, normalize(outputs), *[nn.ReLU(inplace=True)] * relu)
 
 
-def _subsampled(step: int, _: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+def _subsampled(convolution: nn.Module, inputs: tuple[Tensor]) -> Tensor:
     (maps,) = inputs
-    return maps[:, :, *[slice(None, None, step)] * (maps.dim() - 2)]
+    return maps[:, :, *[slice(None, None, convolution.subsampling)] * (maps.dim() - 2)]
 
 
 def standardized(images: Tensor) -> Tensor:

@@ -118,10 +118,7 @@ def _observe(
         run = Localization(shown.volume, model=model)
         if isinstance(found := run.alignment, Alignment):
             result, features = run.result_and_features()
-            errors = {
-                n: (result.planes[n].angle_deg(true), abs(result.planes[n].height_mm(true.center)))
-                for n, true in case.labels.planes.items()
-            }
+            errors = {n: result.planes[n].errors(true) for n, true in case.labels.planes.items()}
             scale, has_reasons = scale_of(found.atlas_to_world), bool(found.reasons)
             runs.append(
                 Observation(name, is_real, shown is case, has_reasons, scale, features, errors)

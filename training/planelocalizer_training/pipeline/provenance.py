@@ -32,6 +32,7 @@ def describe(plan: Plan, atlas: Atlas) -> Model:
         schedule=recipe.agents.schedule,
         thresholds=replace(start.thresholds, max_ok_score=None) if start else Thresholds(),
         caveat=caveat_for(sources),
+        adjusts_planes=recipe.adjusts_planes,
         provenance={
             "search": genotype.pop("search"),
             "genotype": genotype,

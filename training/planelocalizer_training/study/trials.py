@@ -133,9 +133,7 @@ def _roll_out(
     grid = settings.grid(atlas.anatomy)
     agents = Ensemble(pyramid, atlas, grid, settings.schedule, q_network, atlas_to_world, start)
     for planes in agents.steps():
-        sums = [
-            p.angle_deg(truth[n]) + abs(p.height_mm(truth[n].center)) for n, p in planes.items()
-        ]
+        sums = [sum(plane.errors(truth[name])) for name, plane in planes.items()]
         trace.append([sums, np.mean(best_values, axis=0)])
         best_values.clear()
     return agents.trajectory[-1], np.array(trace)
