@@ -83,6 +83,16 @@ def test_the_control_shows_the_same_agents_another_scan_where_the_organ_was_foun
     assert own < 0.9 and swapped > 0.999
 
 
+def test_agents_that_have_stopped_keep_their_last_values_in_the_trace(
+    tmp_path, head, brain_model, monkeypatch
+):
+    monkeypatch.setattr(Method, "trained", lambda *_: torch.nn.Identity())
+    monkeypatch.setattr(trials, "outputs_of", lambda _, slices, __: -np.ones((len(slices), 3, 8)))
+    methods = read_methods(Plan.from_recipe("study-fetal-brain", tmp_path), ["Recipe"])
+    [trial] = run_trials([lambda: head], lambda: head, brain_model.folder, methods)
+    np.testing.assert_array_equal(trial.traces["Recipe"][:, 1], -np.ones((18, 3)))
+
+
 def test_separate_agents_see_only_their_own_slices():
     settings = AgentSettings(
         backbone="resnet18", resnet_width=2, separate=True, collaboration="none"

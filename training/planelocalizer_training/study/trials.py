@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import combinations, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from torch import nn
@@ -123,7 +123,7 @@ def _roll_out(
         atlas_to_world = unaligned_pose(pyramid.volume)
         start = atlas.labels.moved(atlas_to_world).planes
     best_values: list[Array] = []
-    trace = []
+    trace: list[list[Any]] = []
 
     def q_network(slices: Array, pose_features: Array) -> Array:
         values = outputs_of(network, slices, pose_features)
@@ -134,7 +134,8 @@ def _roll_out(
     agents = Ensemble(pyramid, atlas, grid, settings.schedule, q_network, atlas_to_world, start)
     for planes in agents.steps():
         sums = [sum(plane.errors(truth[name])) for name, plane in planes.items()]
-        trace.append([sums, np.mean(best_values, axis=0)])
+        # While all agents rest, the network does not run, and its last answer stands.
+        trace.append([sums, np.mean(best_values, axis=0) if best_values else trace[-1][1]])
         best_values.clear()
     return agents.trajectory[-1], np.array(trace)
 
