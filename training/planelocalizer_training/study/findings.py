@@ -16,7 +16,10 @@ AGENT_METHODS = (
 )
 """The columns of the paper's Tables 4 and 5."""
 CONTROLS = ("Pose", "Registration", "Recipe", "Recipe, swapped slices")
-LEARNING_METHODS = ("Recipe", "Reward regression alone", "Q-learning alone", "Q-learning, longer")
+LEARNING_METHODS = (
+    *("Recipe", "Reward regression alone", "Reward regression, longer"),
+    *("Q-learning, longer", "Q-learning alone"),
+)
 GENOTYPE_SOURCES = (
     *("REINFORCE search", "Latency-aware search", "Random search", "Full"),
     *("Random genotype", "Compact genotype"),

@@ -54,7 +54,7 @@ def tables(findings: Findings) -> str:
         "Table 7. Model sizes": _sizes(findings),
         "The cost of one forward and backward pass of each search": _searches(findings),
         "Whether the agents use the image": _compared(findings, CONTROLS, CONTROLS[:3]),
-        "What Q-learning adds": _compared(findings, LEARNING_METHODS, LEARNING_METHODS[:2]),
+        "What Q-learning adds": _compared(findings, LEARNING_METHODS, LEARNING_METHODS[:3]),
         "Searched and random genotypes": _genotypes(findings),
         "All rows, as means over the planes": _all_rows(findings),
     }
