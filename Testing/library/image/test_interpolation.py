@@ -4,7 +4,7 @@ from scipy import ndimage
 
 from helpers import generators, random_similarity
 from PlaneLocalizerLib import Volume
-from PlaneLocalizerLib.geometry.transforms import centred_grid, transform
+from PlaneLocalizerLib.geometry.transforms import centred_grid, grid_points, transform
 
 
 @given(generators)
@@ -20,7 +20,10 @@ def test_resampling_agrees_with_scipy_for_any_layout_and_type(rng):
         ndimage.affine_transform(voxels, grid, 0, shape, float, order=1, cval=-5) for grid in grids
     ]
     found = Volume(voxels, np.eye(4)).resample(grids, shape, outside=-5)
-    assert np.mean(abs(found - expected) > 0.02) < 1e-3  # Points on the border may differ.
+    # Only a point that lies on the border, up to rounding, may count as inside for one of the two.
+    index = np.array([np.moveaxis(grid_points(grid, shape), 0, -1) for grid in grids])
+    is_on_border = np.minimum(abs(index), abs(index + 1 - voxels.shape)).min(axis=-1) < 0.002
+    assert (abs(found - expected) < 0.02)[~is_on_border].all()
 
 
 def test_a_volume_on_its_own_grid_is_unchanged_even_one_voxel_thick():
