@@ -142,6 +142,7 @@ class _Work:
             add_measurements(self.finished.batch / folder, kept, volume, model.anatomy)
             return folder, kept, KEPT
         result = run.result()
+        del run  # The pictures need the memory that its copies of the scan take.
         others = (name for other, name in self.names.items() if other != path)
         for name in free_names(
             self.names[path], {*map(name_key, [*others, *self.finished.results])}

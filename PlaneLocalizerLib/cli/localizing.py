@@ -46,21 +46,23 @@ def run_localize(
     is_one_series = len(paths) == 1 and paths[0].is_dir()
     is_one_scan = len(volumes) == 1 and (is_one_series or not volumes[0].is_dir())
     if landmarks is not None or (is_one_scan and not _is_batch(out)):
-        run = Localization(paths[0], None, landmarks, chosen, spacing, frame)
-        return _exit_status(deliver(run, out).status)
+        result = deliver(Localization(paths[0], None, landmarks, chosen, spacing, frame), out)
+        return _exit_status(result.status)
     return _run_batch(BatchRun(paths, out, chosen, spacing, frame), chosen)
 
 
 def deliver(run: Localization, folder: Path) -> Result:
     """Write one scan's result unless the folder holds it, and say what it is."""
+    volume, anatomy = run.volume, run.model.anatomy
     stored = read_result(folder) if (folder / RESULT_FILE).exists() else None
     if stored is not None and run.would_give(stored):
         result, is_new = stored, False
     else:
         result = run.result()
-        is_new = write_result(folder, result, run.volume, run.model.anatomy)
+        del run  # The pictures need the memory that its copies of the scan take.
+        is_new = write_result(folder, result, volume, anatomy)
     kept = "" if is_new else " (written before, and kept as it is)"
-    if not is_new and add_measurements(folder, result, run.volume, run.model.anatomy):
+    if not is_new and add_measurements(folder, result, volume, anatomy):
         kept = " (written before, and measured now)"
     print(f"{result.status}: {folder / 'overview.png'}{kept}")
     for note in (*result.reasons, *result.notes, result.caveat):

@@ -3,6 +3,7 @@
 SciPy's filters take many times as long as the localization itself on masks of this size.
 """
 
+from collections.abc import Callable
 from functools import reduce
 from math import prod
 
@@ -52,6 +53,12 @@ def between(cells: Array, combine: np.ufunc) -> Array:
 
 def packed(mask: Array) -> Array:
     return np.packbits(mask, axis=2)
+
+
+def packed_where(test: Callable[..., Array], *volumes: Array) -> Array:
+    """Slice by slice, since a whole mask would take as much memory as the scan."""
+    slices = zip(*volumes, strict=True)
+    return np.stack([np.packbits(test(*each), axis=1) for each in slices])
 
 
 def unpacked(bits: Array, shape: tuple[int, ...]) -> Array:

@@ -5,13 +5,13 @@ scales do not: they are either the same from slice to slice, or no thicker than 
 """
 
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.transforms import Array
-from .masks import Cells, between, grown, packed, set_voxels, spread, unpacked
+from .masks import Cells, between, grown, packed_where, set_voxels, spread, unpacked
 from .volume import Volume
 
 CELLS = 56
@@ -47,10 +47,10 @@ def within_sector(volume: Volume) -> Sector:
 
     greys = sample[echo & np.isfinite(sample) & (sample != background)]
     dark, white = np.percentile(greys.astype(float), [0, 99.9])
-    blank = packed(_is_blank(voxels, background))
+    blank = packed_where(partial(_is_blank, background=background), voxels)
     visible, bright = (
-        packed(voxels > voxels.dtype.type(dark + (white - dark) * level)) & ~blank
-        for level in (1 / 8, 1 / 2)
+        packed_where(partial(np.less, voxels.dtype.type(grey)), voxels) & ~blank
+        for grey in dark + (white - dark) * np.array([1 / 8, 1 / 2])
     )
     even, thick = _even(voxels) & visible, ~spread(blank, STROKE // 2)
     in_core, beyond = cells.mask(core), cells.mask(~hull)
@@ -112,9 +112,9 @@ def _speckle(sample: Array) -> Array:
 
 def _even(voxels: Array) -> Array:
     """The middles of strokes of one grey. Any slice runs along one of the first two axes."""
-    even = packed(np.zeros(voxels.shape, bool))
+    even = packed_where(partial(np.zeros_like, dtype=bool), voxels)
     for rows, middles in ((voxels, even), (voxels.swapaxes(0, 1), even.swapaxes(0, 1))):
-        same = packed(rows[1:] == rows[:-1])
+        same = packed_where(np.equal, rows[1:], rows[:-1])
         runs = (same[first : len(rows) - STROKE + first] for first in range(STROKE))
         middles[STROKE // 2 : -STROKE // 2] |= reduce(np.bitwise_and, runs)
     return even

@@ -1,13 +1,10 @@
 """Runs a model's three ONNX graphs."""
 
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from ..geometry.transforms import Array
-from .sessions import open_session, read_graph
+from .sessions import Session, read_graph
 
 NETWORKS = ("coarse", "fine", "agents")
 
@@ -28,7 +25,8 @@ class DetectorOutput(NamedTuple):
 
 class Networks:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._paths = {name: folder / f"{name}.onnx" for name in NETWORKS}
+        self._sessions = {name: Session(path) for name, path in self._paths.items()}
 
     def detect(self, network: str, image: Array) -> DetectorOutput:
         return DetectorOutput(*(output[0] for output in self.run(network, image[None, None])))
@@ -38,13 +36,7 @@ class Networks:
         return self.run("agents", slices, pose_features)[0]
 
     def run(self, network: str, *inputs: Array) -> list[Array]:
-        session = self._sessions[network]
-        pairs = zip(session.get_inputs(), inputs, strict=True)
-        return list(session.run(None, {i.name: np.asarray(v, np.float32) for i, v in pairs}))
+        return self._sessions[network](*inputs)
 
     def graph(self, network: str) -> bytes:
-        return read_graph(self._folder / f"{network}.onnx")
-
-    @cached_property
-    def _sessions(self) -> dict[str, Any]:
-        return {name: open_session(self._folder / f"{name}.onnx") for name in NETWORKS}
+        return read_graph(self._paths[network])

@@ -5,10 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
-from ...geometry.transforms import Array
-from ...model.sessions import open_session
+from ...model.sessions import Session
 from ...support.json_files import Format
 from ...support.resources import RESOURCES
 from .search import Network
@@ -35,13 +32,4 @@ def head_network() -> CalibratedNetwork:
 def load_network(folder: Path) -> CalibratedNetwork:
     with CALIBRATION.reading(folder / CALIBRATION_FILE) as fields:
         factors = {name: float(factor) for name, factor in fields["factors"].items()}
-    return CalibratedNetwork(open_network(folder / GRAPH_FILE), factors)
-
-
-def open_network(path: Path) -> Network:
-    session = open_session(path)
-
-    def run(images: Array) -> list[Array]:
-        return list(session.run(None, {"image": np.asarray(images, np.float32)}))
-
-    return run
+    return CalibratedNetwork(Session(folder / GRAPH_FILE), factors)

@@ -62,7 +62,7 @@ def _answers(image: Array, view: str, folder: Path) -> tuple[Array, Array, Array
     """The mean of two: for the slab, and for it turned half about its length."""
     image = grid.with_view(grid.standardized(image), view).astype(np.float32)
     turned = np.concatenate([image[:, -2::-1], image[:, -1:]], axis=1)[..., ::-1]
-    outputs = session_of(folder / NETWORK).run(None, {"images": np.stack([image, turned])})
+    outputs = session_of(folder / NETWORK)(np.stack([image, turned]))
     (masks, turned_masks), (places, turned_places), (errors_mm, turned_mm) = outputs
     return (
         (masks + turned_masks[..., ::-1]) / 2,

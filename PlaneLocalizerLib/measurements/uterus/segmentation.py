@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from ...geometry.labels import Labels
 from ...geometry.transforms import Array, apply
 from ...image.pyramid import ImagePyramid
 from ...image.volume import Volume
-from ...model.sessions import open_session
+from ...model.sessions import Session
 from ...support.resources import RESOURCES
 from ...support.threads import each
 from . import grid
@@ -64,9 +63,9 @@ def segment(pyramid: ImagePyramid, found: Labels, folder: Path = SHIPPED) -> Seg
     return Segmentation(frame, masks, apply(frame, points), np.hypot(expected_mm, apart_mm / 2))
 
 
-def _answers(session: Any, image: Array, is_turned: bool) -> tuple[Array, Array, Array, Array]:
+def _answers(session: Session, image: Array, is_turned: bool) -> tuple[Array, Array, Array, Array]:
     axes = (-2, -1) if is_turned else ()
-    outputs = session.run(None, {"images": np.flip(image, axes)[None, None].copy()})
+    outputs = session(np.flip(image, axes)[None, None].copy())
     masks, points, expected_mm = (output[0] for output in outputs)
     cells, cavity = np.split(masks, [len(grid.CELL_MASKS)])
     if is_turned:
@@ -76,5 +75,5 @@ def _answers(session: Any, image: Array, is_turned: bool) -> tuple[Array, Array,
 
 
 @cache
-def session_of(path: Path) -> Any:
-    return open_session(path)
+def session_of(path: Path) -> Session:
+    return Session(path)

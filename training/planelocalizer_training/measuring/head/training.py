@@ -15,9 +15,9 @@ from PlaneLocalizerLib.measurements.fetal_brain.network import (
     GRAPH_FILE,
     SHIPPED,
     load_network,
-    open_network,
 )
 from PlaneLocalizerLib.measurements.fetal_brain.windows import HEIGHT, WIDTH
+from PlaneLocalizerLib.model.sessions import Session
 from PlaneLocalizerLib.support.errors import InputError
 
 from ...engine.checkpoints import load_checkpoint
@@ -78,7 +78,7 @@ def calibrate(
     folder: Path, recipe: HeadRecipe, examples: Sequence[Example], earlier: dict[str, float]
 ) -> None:
     """A measurement with too few held-out examples keeps its `earlier` factor."""
-    errors = errors_on(open_network(folder / GRAPH_FILE), (e for e in examples if e.is_held_out))
+    errors = errors_on(Session(folder / GRAPH_FILE), (e for e in examples if e.is_held_out))
     factors = earlier | uncertainty_factors(errors)
     if lacking := [n for n in protocol_of("fetal-brain").measurements if n not in factors]:
         raise InputError(
