@@ -12,6 +12,7 @@ from PlaneLocalizerLib.geometry.transforms import transform
 
 ROOT = Path(__file__).resolve().parent.parent
 RELEASED = ROOT / "Testing" / "released" / "0.1.0"
+SECOND_RELEASE = RELEASED.with_name("0.2.0")
 
 
 def child_environment():

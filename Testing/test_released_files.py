@@ -6,10 +6,13 @@ import shutil
 import numpy as np
 import pytest
 
-from helpers import RELEASED, assert_same_planes
-from PlaneLocalizerLib import load_model, localize, read_result
+from helpers import RELEASED, SECOND_RELEASE, assert_same_planes
+from PlaneLocalizerLib import load_model, localize, read_result, read_worksheet
 from PlaneLocalizerLib.datasets.case import read_case, read_labels
 from PlaneLocalizerLib.datasets.index import read_listings
+from PlaneLocalizerLib.datasets.review import true_calipers
+from PlaneLocalizerLib.export.examination import open_examination
+from PlaneLocalizerLib.model.store import choose_model
 from PlaneLocalizerLib.rating.rating import read_ratings
 
 
@@ -53,3 +56,34 @@ def test_a_sites_model_localizes_and_saves_without_loss(tmp_path, head):
     assert saved["atlas"]["landmarks"]["genu"] == pytest.approx(
         stored["atlas"]["landmarks"]["genu"]
     )
+
+
+def test_a_measured_result_opens_with_its_corrections_and_every_picture(tmp_path):
+    folder = shutil.copytree(SECOND_RELEASE / "result", tmp_path / "result")
+    result, sheet = read_result(folder), read_worksheet(folder)
+    assert (result.status, result.edited(sheet.planes), sheet.slab_mm) == ("ok", ["C"], 5)
+    assert result.measurements["depth"].value == pytest.approx(30.67, abs=0.01)
+    assert [name for name, each in sheet.measurements.items() if each.edited] == ["depth"]
+    values = {"depth": 33.67, "length": 72.14, "width": 42.82, "interostial": 24.37}
+    assert {n: sheet.measurements[n].value for n in values} == pytest.approx(values, abs=0.01)
+    assert [(r.rater, r.plane_name, r.comment) for r in read_ratings(folder)] == [
+        ("Ann", "S", "hazy")
+    ]
+    assert list(open_examination(folder).pictures) == ["S", "T", "C", "curved"]
+
+
+def test_a_measured_case_keeps_which_calipers_were_checked():
+    folder = SECOND_RELEASE / "dataset" / "case-0001"
+    labels = read_case(folder, choose_model("uterus").anatomy).labels
+    assert len(labels.calipers) == 8 and labels.centre_line is not None
+    assert list(true_calipers(folder, labels)) == ["depth"]
+
+
+def test_a_model_of_the_second_release_localizes_and_saves_without_loss(tmp_path, head):
+    folder = shutil.copytree(SECOND_RELEASE / "model", tmp_path / "model")
+    model, stored = load_model(folder), json.loads((folder / "model.json").read_bytes())
+    assert localize(head.volume, landmarks=head.labels.landmarks, model=model, measure=False).planes
+    model.save()
+    saved = json.loads((folder / "model.json").read_bytes())
+    for key in ("windows", "schedule", "thresholds", "caveat", "genotype", "training_data"):
+        assert saved[key] == stored[key]

@@ -1,6 +1,6 @@
 import pytest
 
-from helpers import RELEASED
+from helpers import RELEASED, SECOND_RELEASE
 from PlaneLocalizerLib.rating.rating import read_ratings
 
 
@@ -33,3 +33,16 @@ def test_its_labels_are_dropped_even_if_the_module_is_not_open(desktop, tmp_path
     desktop.leave()
     desktop.stage.open_scene(RELEASED / "scene.mrb", tmp_path)
     assert desktop.labels() == ["R", "G", "Y"]
+
+
+def test_a_scene_of_the_second_release_opens_with_its_calipers(desktop, panel, page, tmp_path):
+    desktop.stage.open_scene(SECOND_RELEASE / "scene.mrb", tmp_path)
+    desktop.wait()
+    examination = panel.context.examination
+    assert desktop.labels() == ["S", "T", "C", "Curved"]
+    assert (examination.edited(), page.curve.slab.value) == (["C"], 5)
+    depth = examination.measurements()["depth"]
+    assert depth.edited and depth.value == pytest.approx(33.67, abs=0.01)
+    assert [(r.rater, r.comment) for r in examination.record.ratings] == [("Ann", "hazy")]
+    assert examination.undo() == "S"
+    assert examination.measurements()["depth"].value == pytest.approx(30.67, abs=0.01)
