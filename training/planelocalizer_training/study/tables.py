@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.stats import ttest_rel
 
 from PlaneLocalizerLib.geometry.transforms import Array
-from PlaneLocalizerLib.simulation.uterus.shape import ABNORMAL
+from PlaneLocalizerLib.simulation import SIMULATORS
 
 from ..evaluation.metrics import similarity, worst_errors
 from .findings import AGENT_METHODS, CONTROLS, GENOTYPE_SOURCES, LEARNING_METHODS, Findings
@@ -96,7 +96,8 @@ def _tests(findings: Findings, methods: Sequence[str]) -> str:
 
 def _by_group(findings: Findings) -> str:
     groups = np.array([trial.group for trial in findings.trials])
-    is_abnormal = np.isin(np.char.lower(groups), [*ABNORMAL, "abnormal"])
+    kinds = [kind for simulator in SIMULATORS.values() for kind in simulator.abnormal]
+    is_abnormal = np.isin(np.char.lower(groups), [*kinds, "abnormal"])
     members = {"Normal": ~is_abnormal, "Abnormal": is_abnormal}
     members |= {f"Group {_text(group)}": groups == group for group in sorted(set(groups) - {""})}
     rows = [
