@@ -110,7 +110,8 @@ def time_anatomy(anatomy: str, count: int, folder: Path) -> None:
     write_case(folder, median, choose_model(anatomy).anatomy)
     extent_mm = median.volume.spacing_mm * USUAL
     write_sweep(folder / "scan.vol", median.volume, depth_mm=float(extent_mm.mean()))
-    for name in ("scan.vol", "volume.nrrd"):
+    write_volume(folder / "scan.nii.gz", median.volume)
+    for name in ("scan.vol", "scan.nii.gz", "volume.nrrd"):
         took, megabytes = command(anatomy, folder / name)
         voxels = read_volume(folder / name).voxels.size / 1e6
         show(f"Cold command, from {name}", took, f"{megabytes:.0f} MB, {voxels:.0f} million voxels")
