@@ -52,13 +52,13 @@ def between(cells: Array, combine: np.ufunc) -> Array:
 
 
 def packed(mask: Array) -> Array:
-    return np.packbits(mask, axis=2)
+    return np.packbits(mask, axis=-1)
 
 
 def packed_where(test: Callable[..., Array], *volumes: Array) -> Array:
     """Slice by slice, since a whole mask would take as much memory as the scan."""
     slices = zip(*volumes, strict=True)
-    return np.stack([np.packbits(test(*each), axis=1) for each in slices])
+    return np.stack([packed(test(*each)) for each in slices])
 
 
 def unpacked(bits: Array, shape: tuple[int, ...]) -> Array:
