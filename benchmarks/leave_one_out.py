@@ -1,6 +1,6 @@
-"""Measures the fetal brain recipe on real heads that a model never saw.
+"""Measures a fetal brain recipe on real heads that a model never saw.
 
-python benchmarks/leave_one_out.py heads --run runs/fetal-brain [--sononet SonoNet16.npz]
+python benchmarks/leave_one_out.py heads --run RUN [--recipe NAME] [--sononet SonoNet16.npz]
 
 RUN is the folder in which the recipe was trained on all heads. Each fold repeats the recipe's short
 second part without one head, from the model of the first part, which saw no real scan.
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from artefacts import with_artefacts
 from sononet import SonoNet
 
 from planelocalizer_training.engine.workers import Workers
@@ -25,7 +26,12 @@ from PlaneLocalizerLib.datasets.case import read_case
 from PlaneLocalizerLib.datasets.index import case_folders
 
 ORIENTATIONS = 20
-STARTS = {"automatic": None, "moved landmarks": 2.5}
+CONDITIONS = {
+    "automatic": (False, None),
+    "moved landmarks": (False, 2.5),
+    "artefacts": (True, None),
+}
+"""Whether artefacts are added, and the SD in millimetres of landmarks that are given."""
 
 
 def measure_fold(model_folder: Path, head: Path, weights: Path | None) -> list[Row]:
@@ -33,20 +39,24 @@ def measure_fold(model_folder: Path, head: Path, weights: Path | None) -> list[R
     case = read_case(head, model.anatomy)
     # In these scans the probe lies at the first slice.
     case = replace(case, beam=case.volume.affine[:3, 0])
-    turns, noise = np.random.default_rng(list(head.name.encode())).spawn(2)
-    for number in range(ORIENTATIONS):
-        turned = reoriented(turns, case, mirrored=number % 2 == 1)
-        assert turned.beam is not None
-        crown = turned.labels.landmarks["splenium"] - turned.labels.landmarks["vermis"]
-        for start, noise_mm in STARTS.items():
-            result, row = measure(model, turned, noise, noise_mm)
+    rng = np.random.default_rng(list(head.name.encode()))
+    for number, turn in enumerate(rng.integers(2**62, size=ORIENTATIONS)):
+        plain, with_added = (
+            reoriented(np.random.default_rng(turn), scan, mirrored=number % 2 == 1)
+            for scan in (case, with_artefacts(rng, case))
+        )
+        crown = plain.labels.landmarks["splenium"] - plain.labels.landmarks["vermis"]
+        for condition, (has_artefacts, noise_mm) in CONDITIONS.items():
+            turned = with_added if has_artefacts else plain
+            assert turned.beam is not None
+            result, row = measure(model, turned, rng, noise_mm)
             if result.planes:
                 probe_up = all(
                     result.planes[n].y_axis @ turned.beam < 0 for n in model.anatomy.agents
                 )
                 row["right_way_up"] = bool(probe_up and result.planes["MSP"].y_axis @ crown > 0)
                 row["sononet"] = judge.verdicts(turned.volume, result) if judge else {}
-            rows.append({"group": head.name, "start": start, **row})
+            rows.append({"group": head.name, "condition": condition, **row})
     return rows
 
 
@@ -67,6 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("heads", type=Path)
     parser.add_argument("--run", type=Path, required=True)
+    parser.add_argument("--recipe", default="fetal-brain")
     parser.add_argument("--sononet", type=Path, help="its weights, for its verdicts")
     options = parser.parse_args()
     heads, start = case_folders(options.heads), options.run / "pretraining" / "model"
@@ -75,14 +86,14 @@ def main() -> None:
         out, others = options.run / f"without-{head.name}", [h for h in heads if h != head]
         if not (out / "model" / "model.json").exists():
             cache = options.run / "cache"
-            fold = Plan.from_recipe("fetal-brain", out, start=start, cache=cache)
+            fold = Plan.from_recipe(options.recipe, out, start=start, cache=cache)
             train(replace(fold, cases=others))
         jobs.append(partial(measure_fold, out / "model", head, options.sononet))
     rows = [row for fold in Workers().run(jobs) for row in fold]
 
     anatomy, summaries = load_model(start).anatomy, {}
-    for name in STARTS:
-        chosen = [row for row in rows if row["start"] == name]
+    for name in CONDITIONS:
+        chosen = [row for row in rows if row["condition"] == name]
         summaries[name] = (
             summarize(chosen, anatomy)
             | {"groups": by_group(chosen, anatomy)}
