@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from PlaneLocalizerLib.support.errors import InputError
 
 from .checkpoints import with_current_names
+from .onnx_convolutions import lower_convolutions
 
 OPSET = 18
 """Within reach of the last ONNX Runtime with wheels for Intel Macs, where Slicer runs as x86."""
@@ -41,6 +42,7 @@ def export(network: nn.Module, inputs: dict[str, Tensor], path: Path) -> None:
         if node.op_type == "Conv" and not node.input[-1].endswith(("weight", "bias")):
             del node.input[2:]
     remove_unused_nodes(model)
+    lower_convolutions(model.graph)
     _compact(model.graph)
     onnx.save(model, path)
 
