@@ -23,9 +23,10 @@ def with_artefacts(rng: np.random.Generator, case: Case) -> Case:
     """The scan's axes must be the beam, the frames' width and the sweep, in this order."""
     volume, voxels = case.volume, case.volume.voxels.astype(np.float32)
     sector = ndimage.binary_closing(voxels > 0, iterations=2)
-    indices = np.indices(voxels.shape, sparse=True)
-    depth, across, along = (
-        index * mm for index, mm in zip(indices, volume.spacing_mm, strict=True)
+    depth, across, along = np.meshgrid(
+        *(np.arange(n) * mm for n, mm in zip(voxels.shape, volume.spacing_mm, strict=True)),
+        indexing="ij",
+        sparse=True,
     )
     typical = voxels[sector].mean()
 

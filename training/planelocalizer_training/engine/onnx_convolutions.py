@@ -4,6 +4,8 @@ Each slice of the output is a 2D convolution whose channels are the input's slic
 The stored weights keep their names and shapes.
 """
 
+from typing import Any
+
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
@@ -18,7 +20,7 @@ def lower_convolutions(graph: onnx.GraphProto) -> None:
         value.name: [axis.dim_value for axis in value.type.tensor_type.shape.dim]
         for value in (*graph.input, *graph.value_info, *graph.output)
     } | {stored.name: list(stored.dims) for stored in graph.initializer}
-    nodes = []
+    nodes: list[onnx.NodeProto] = []
     for node in graph.node:
         is_3d = node.op_type == "Conv" and len(shapes[node.input[1]]) == 5
         nodes += _lowered(node, shapes) if is_3d else [node]
@@ -37,7 +39,7 @@ def _lowered(node: onnx.NodeProto, shapes: dict[str, list[int]]) -> list[onnx.No
     under_kernel = stride * np.arange(slices)[:, None] + dilation * np.arange(size)
     nodes: list[onnx.NodeProto] = []
 
-    def add(kind: str, *inputs: str, **attributes: object) -> str:
+    def add(kind: str, *inputs: str, **attributes: Any) -> str:
         nodes.append(helper.make_node(kind, inputs, [f"{output}:{len(nodes)}"], **attributes))
         return nodes[-1].output[0]
 
