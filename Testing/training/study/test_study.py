@@ -23,8 +23,7 @@ def test_one_command_writes_every_table_and_figure(tmp_path, smoke_cache, monkey
     # Timing a network takes an export, and seconds. The latency-aware search does it once for real.
     monkeypatch.setattr("planelocalizer_training.study.method.network_ms", lambda *_: 0.25)
     (tmp_path / "r.toml").write_text(
-        'extends = "smoke"\nsearch = {steps = 2}\n'
-        "agents = {steps = 4, schedule = {steps = 3, teams = 1}}"
+        'extends = "smoke"\nagents = {steps = 4}\nsearch = {steps = 2}'
     )
     options = ["-o", str(tmp_path), "--from", "fetal-brain", "--cache", smoke_cache]
     # Of the rows that differ only in their seed, one or two will do.
