@@ -5,14 +5,17 @@ simulators nor the shipped weights bear on these tests. The search's is in searc
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 from scipy.ndimage import gaussian_filter
+from scipy.spatial.transform import Rotation
 
 from helpers import RELEASED
 from planelocalizer_training.data.pool import Example, jitter
+from planelocalizer_training.detector.training import _new_view
 from planelocalizer_training.engine.onnx_files import load_weights
 from planelocalizer_training.pipeline.networks import begin, build_network, train_network
 from planelocalizer_training.pipeline.plan import Plan
@@ -27,8 +30,9 @@ from planelocalizer_training.reinforcement.episodes import outputs_of
 from planelocalizer_training.reinforcement.training import train_agents
 from PlaneLocalizerLib import Volume, load_model
 from PlaneLocalizerLib.agents.rollout import rollout
-from PlaneLocalizerLib.geometry.transforms import apply, transform
+from PlaneLocalizerLib.geometry.transforms import apply, rotation_of, transform
 from PlaneLocalizerLib.image.pyramid import ImagePyramid
+from PlaneLocalizerLib.support.errors import InputError
 
 DETECTOR = {"shape": [16, 16, 16], "width": 4, "batch": 8, "steps": 300, "learning_rate": 0.02}
 AGENTS = {
@@ -124,6 +128,19 @@ def test_a_short_fine_tuning_halves_the_errors_on_a_site_that_labels_otherwise(
     train_network(plan, "fine", site, None)
     before, after = (detector_errors_mm(plan, site, m) for m in (start, tmp_path / "model"))
     assert np.all(before / after > 2)
+
+
+def test_rolled_views_reach_a_quarter_turn_about_the_roll_axis_alone(tmp_path):
+    pool, rng = OneScan(), np.random.default_rng(0)
+    plan = plan_for(pool, tmp_path, fine=DETECTOR | {"rolled_share": 1, "misalignment": 0})
+    view = partial(_new_view, rng, pool, None, build_network(plan, "fine", pool.atlas))
+    with pytest.raises(InputError, match="roll_axis"):
+        view(plan.recipe.fine)
+    pool.atlas = replace(pool.atlas, anatomy=replace(pool.atlas.anatomy, roll_axis="x"))
+    turns = Rotation.from_matrix([rotation_of(view(plan.recipe.fine).view) for _ in range(50)])
+    x, y, z = abs(turns.as_rotvec(degrees=True)).max(axis=0)
+    assert 75 < x < 100
+    assert max(y, z) < 12
 
 
 def agents_gain(out, **settings):

@@ -4,11 +4,13 @@ import json
 import math
 import re
 import tomllib
+from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     ConfigDict,
@@ -57,6 +59,9 @@ _TWO, _THREE = Field(min_length=2, max_length=2), Field(min_length=3, max_length
 class DataSettings:
     simulated: NonNegativeInt = 0
     """The number of simulated cases."""
+    kinds: dict[str, PositiveInt] = field(default_factory=dict)
+    """How often each of the simulator's kinds comes among them, as in {normal = 2, septate = 1}.
+    Without it they come as the simulator draws them. A calibration uses the same mix."""
     wild_share: Fraction = 0.0
     """The fraction of them with domain randomization: an appearance past what is realistic."""
     partial_share: Fraction = 0.0
@@ -84,6 +89,10 @@ class DataSettings:
     """The range of resolutions at which cases are kept, along the organ's longest radius."""
     credit: str = ""
     """The source and licence of the real scans, for model.json."""
+
+    def draw_kind(self, rng: np.random.Generator) -> str | None:
+        """None leaves the choice to the simulator."""
+        return str(rng.choice([*Counter(self.kinds).elements()])) if self.kinds else None
 
 
 @dataclass(frozen=True)
@@ -117,6 +126,9 @@ class DetectorSettings(StageSettings):
     batch: Annotated[int, Field(ge=2)] = 16
     misalignment: NonNegativeFloat = 1.0
     """For the fine detector: a factor on the errors of pose that it learns to undo."""
+    rolled_share: Fraction = 0.0
+    """For the fine detector: the fraction of views that are also rolled by up to a quarter turn
+    about the anatomy's roll axis. They teach it to expect a large error where the roll is open."""
     astray_share: Fraction = 0.0
     """For the fine detector: the fraction of misaligned negatives. These views are badly turned
     or miss the organ, and it learns to reject them."""

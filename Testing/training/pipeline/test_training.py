@@ -12,8 +12,9 @@ from planelocalizer_training.engine.onnx_files import load_weights
 from planelocalizer_training.engine.optimization import Optimization, Run
 from planelocalizer_training.pipeline.networks import build_network
 from planelocalizer_training.pipeline.plan import Plan
+from planelocalizer_training.pipeline.pools import training_pool
 from planelocalizer_training.pipeline.provenance import describe
-from planelocalizer_training.recipe import RECIPES, stored_recipe
+from planelocalizer_training.recipe import RECIPES, changed, stored_recipe
 from PlaneLocalizerLib import Volume, load_model, localize
 from PlaneLocalizerLib.cli import main
 from PlaneLocalizerLib.datasets.case import write_case
@@ -108,6 +109,13 @@ def test_an_atlas_that_is_built_again_keeps_the_size_that_its_networks_learned()
     shapes = [draw_uterus_shape(rng, draw_kind(rng)).labels() for _ in range(20)]
     again = build_atlas(first.anatomy, shapes, first)
     assert scale_of(first.fit_labels(again.labels)) == pytest.approx(1, abs=0.005)
+
+
+def test_further_simulated_cases_leave_the_atlas_of_the_start(tmp_path):
+    plan = Plan.from_recipe("uterus-anomalies", tmp_path, start="uterus")
+    data = {"simulated": 1, "strangers": 0, "voxels_per_radius": [8]}
+    pool = training_pool(replace(plan, recipe=changed(plan.recipe, {"data": data})))
+    np.testing.assert_array_equal(pool.atlas.labels.points, plan.start_model.atlas.labels.points)
 
 
 def test_a_remix_is_a_new_scan_whose_labels_still_fit(head, brain_model):

@@ -57,7 +57,7 @@ class Cache:
     workers: Workers
 
     def simulated(self, split: str, count: int, textures: Sequence[Path]) -> list[Path]:
-        key = [self.seed, split, self._fractions, _digest(textures)]
+        key = [self.seed, split, self._fractions, self.data.kinds, _digest(textures)]
         makers = [partial(self._simulate, split, textures, number) for number in range(count)]
         return self._made([self._place("simulated", key, n) for n in range(count)], makers)
 
@@ -104,6 +104,7 @@ class Cache:
             lambda p: p.radii_mm.max() / count,
             randomized=randomized,
             missing=missing,
+            kind=self.data.draw_kind(choices),
         )
         if textured and textures:
             texture = textures[number % len(textures)]

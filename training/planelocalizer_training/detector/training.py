@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from PlaneLocalizerLib.geometry.transforms import Array, transform, unit
 from PlaneLocalizerLib.simulation.physics.noise import smooth_noise
+from PlaneLocalizerLib.support.errors import InputError
 
 from ..augmentation.intensity import augment_intensity
 from ..data.pool import Example, Pool, jitter
@@ -79,6 +80,8 @@ def _new_view(
         other = negatives.other_anatomy()
     elif is_negative:
         view = misaligned(rng, example, view, pool.atlas)
+    elif settings.rolled_share and rng.random() < settings.rolled_share:
+        view = _rolled(rng, view, pool.atlas.anatomy.roll_axis)
     pyramid, view = other or (example.pyramid, view)
     image = resample(pyramid, settings.grid(pool.atlas.anatomy), view, str(detector.cells.device))
     return _View(example, view, image, is_negative, other)
@@ -99,6 +102,13 @@ def _draw_view(
     if kind < 0.6:
         return example.atlas_to_world @ transform(rotation) @ jitter(rng, 0, 0.12 * size, 0.12)
     return example.atlas_to_world @ jitter(rng, 16, 0.08 * size, 0.1)
+
+
+def _rolled(rng: np.random.Generator, view: Array, axis: str | None) -> Array:
+    if axis is None:
+        raise InputError("The recipe key 'fine.rolled_share' needs an anatomy with a 'roll_axis'.")
+    roll = Rotation.from_euler(axis, rng.uniform(-90, 90), degrees=True)
+    return view @ transform(roll.as_matrix())
 
 
 def _sample(

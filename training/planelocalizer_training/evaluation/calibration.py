@@ -21,6 +21,7 @@ from PlaneLocalizerLib.support.processes import side_by_side, usable_cores
 from PlaneLocalizerLib.support.threads import limit_threads
 
 from ..augmentation.corruption import out_of_distribution, partial_sweep, shadowed
+from ..recipe import stored_recipe
 from .errors import reoriented
 from .held_out import held_out
 from .quantiles import FOLDS, Observation, fit_thresholds
@@ -95,7 +96,9 @@ def _real(folder: Path, path: Path, turns: int) -> list[Observation]:
 
 def _simulated(folder: Path, number: int) -> list[Observation]:
     model, rng = _lenient(folder), np.random.default_rng([0, SEED_WORD, number])
-    return _observe(rng, model, simulate(model.anatomy.name, rng, 0.8), str(number), is_real=False)
+    kind = stored_recipe(model.provenance["recipe"]).data.draw_kind(rng)
+    case = simulate(model.anatomy.name, rng, 0.8, kind=kind)
+    return _observe(rng, model, case, str(number), is_real=False)
 
 
 def _other(folder: Path, number: int) -> float:

@@ -39,7 +39,10 @@ def _cache(plan: Plan) -> Cache:
 
 
 def _atlas(plan: Plan, groups: list[tuple[list[Path], float]]) -> Atlas:
+    """Simulated cases alone leave a start's atlas as it is: their mix need not be typical."""
     atlas, means = plan.start_model.atlas if plan.start_model else None, []
+    if atlas and not plan.cases:
+        return atlas
     for paths, fraction in groups:
         if paths:
             atlas = build_atlas(plan.anatomy, [load(path).labels for path in paths], atlas)
