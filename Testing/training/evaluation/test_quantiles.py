@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from planelocalizer_training.evaluation.quantiles import Observation, fit_thresholds
+from planelocalizer_training.evaluation.quantiles import Observation, _max_ok_score, fit_thresholds
 from PlaneLocalizerLib.confidence.features import Features
 from PlaneLocalizerLib.confidence.uncertainty import Uncertainty
 
@@ -39,6 +39,12 @@ def test_the_correction_keeps_the_coverage_when_there_are_too_few_cases_for_the_
     errors = np.array([run.errors["A"] for run in fresh])
     fits = (fit_thresholds(runs(seed, 30), [0.3]) for seed in range(12))
     assert np.mean([errors < bounds(thresholds, fresh, "A") for thresholds in fits]) > 0.88
+
+
+@pytest.mark.parametrize(("count", "passed"), [(100, 0), (800, 0), (1400, 1), (10000, 22)])
+def test_the_limit_passes_only_as_many_wrong_runs_as_prove_the_risk_small(count, passed):
+    scores = np.geomspace(0.1, 0.9, 40)
+    assert np.sum(scores <= _max_ok_score(scores, count)) == passed
 
 
 def test_a_few_real_scans_that_are_further_off_widen_the_uncertainty():

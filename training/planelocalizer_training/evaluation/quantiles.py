@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linprog
+from scipy.stats import binom
 
 from PlaneLocalizerLib.confidence.features import Features
 from PlaneLocalizerLib.confidence.uncertainty import WRONG_DEG, WRONG_MM
@@ -84,8 +85,10 @@ def _max_fit_residual(runs: Sequence[Observation], others: Sequence[float]) -> f
 
 
 def _max_ok_score(scores_of_wrong_runs: Sequence[float], runs: int) -> float:
-    """The highest limit that keeps the risk, but never one that passes a wrong plane's error."""
-    refused = sorted(scores_of_wrong_runs)[int(MAX_RISK * runs) :]
+    """The highest limit that keeps the risk with the confidence COVERAGE, but never one that passes
+    a wrong plane's error. Where the runs are too few to show that, it passes no wrong one."""
+    allowed = max(int(binom.ppf(1 - COVERAGE, runs, MAX_RISK)) - 1, 0)
+    refused = sorted(scores_of_wrong_runs)[allowed:]
     return _rounded(min([1, *(0.99 * score for score in refused)]))
 
 
