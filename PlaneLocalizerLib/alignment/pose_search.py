@@ -8,6 +8,7 @@ from operator import attrgetter
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ..anatomy.description import Anatomy
 from ..geometry.transforms import Array, scale_of, transform
 from ..image.pyramid import ImagePyramid
 from ..model.model import Model
@@ -41,7 +42,8 @@ class PoseSearchSettings:
     """How many of a round's best proposals are iterated to convergence."""
 
     exhaustive_above: float = 0.07
-    """A larger residual sets off the exhaustive search: 60 turns, one within 45° of any pose."""
+    """A larger residual sets off the exhaustive search: 60 turns, one within 45° of any pose.
+    A model whose residuals are usually larger has its own limit."""
     hopeless_above: float = 1.0
     """It is spared if even the best coarse pose has this residual, since it turns about that."""
     exhaustive_top_k: int = 6
@@ -79,6 +81,18 @@ def search_pose(
     return search.winner()
 
 
+def look_alike_turns(anatomy: Anatomy, settings: PoseSearchSettings = SETTINGS) -> list[Array]:
+    """Transforms of the atlas after which the organ looks much the same."""
+    outline = Rotation.from_rotvec(settings.outline_turns_deg, degrees=True).as_matrix()
+    return [*map(transform, outline), *confusable_turns(anatomy)]
+
+
+def confusable_turns(anatomy: Anatomy) -> list[Array]:
+    pivot, vectors = anatomy.confusable_pivot_mm or np.zeros(3), anatomy.confusable_turns_deg
+    turns = (Rotation.from_rotvec(vector, degrees=True).as_matrix() for vector in vectors)
+    return [transform(turn, pivot - turn @ pivot) for turn in turns]
+
+
 class _Search:
     def __init__(self, pyramid: ImagePyramid, model: Model, settings: PoseSearchSettings) -> None:
         self._pyramid, self._model, self._settings = pyramid, model, settings
@@ -95,24 +109,24 @@ class _Search:
     def proposals(self) -> Iterator[tuple[list[Array], int, int]]:
         """Round by round: views, and how many top and diverse ones of them to follow up."""
         settings, anatomy = self._settings, self._model.anatomy
-        turns = Rotation.from_rotvec(settings.first_turns).as_matrix()
+        rotations = Rotation.from_rotvec(settings.first_turns).as_matrix()
         views = [
-            self._pyramid.overview(anatomy.size_mm, zoom * turn)
-            for turn, zoom in zip(turns, settings.first_zooms, strict=True)
+            self._pyramid.overview(anatomy.size_mm, zoom * rotation)
+            for rotation, zoom in zip(rotations, settings.first_zooms, strict=True)
         ]
         second = self._coarse([pose.atlas_to_world for pose in self._coarse(views)])
         coarse = [pose.atlas_to_world for pose in second]
         yield coarse, settings.top_k, 0
 
-        confusable = [*settings.outline_turns_deg, *anatomy.confusable_turns_deg]
-        turned = _turned(self._best.atlas_to_world, Rotation.from_rotvec(confusable, degrees=True))
-        yield turned, settings.top_k, 0
+        turns = look_alike_turns(anatomy, settings)
+        yield [self._best.atlas_to_world @ turn for turn in turns], settings.top_k, 0
 
         has_hope = second[0].fit_residual < settings.hopeless_above
-        if has_hope and self._best.fit_residual > settings.exhaustive_above:
+        usual = max(settings.exhaustive_above, self._model.thresholds.usual_fit_residual)
+        if has_hope and self._best.fit_residual > usual:
             scale = scale_of(self._best.atlas_to_world)
             alike = min(coarse[: settings.top_k], key=lambda c: abs(np.log(scale_of(c) / scale)))
-            all_round = _turned(alike, Rotation.create_group("I"))
+            all_round = [alike @ transform(turn) for turn in Rotation.create_group("I").as_matrix()]
             yield all_round, settings.exhaustive_top_k, settings.diverse
 
     def untried(self, views: Sequence[Array]) -> list[Array]:
@@ -179,7 +193,3 @@ class _Search:
         apart_mm = np.linalg.norm(stack[:, :3, 3] - view[:3, 3], axis=1) / scale_of(view)
         is_near = apart_mm < settings.duplicate_shift * atlas.anatomy.size_mm
         return bool(np.any(is_near & (atlas.turn_deg(view, stack) < settings.duplicate_deg)))
-
-
-def _turned(view: Array, turns: Rotation) -> list[Array]:
-    return [view @ transform(turn) for turn in turns.as_matrix()]

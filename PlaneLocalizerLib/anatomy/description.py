@@ -17,7 +17,7 @@ _PLANE_KEYS = ("title", "has_agent", "probe_up", "checklist")
 _KEYS = (
     *("name", "title", "landmarks", "planes", "reference_plane", "radii_mm", "mirror_axes"),
     *("pairs", "landmark_weights", "structures", "open_axis", "confusable_turns_deg", "roll_axis"),
-    *("plane_structures", "plausible_scales", "implausible_size"),
+    *("plane_structures", "plausible_scales", "implausible_size", "confusable_pivot_mm"),
 )
 _SHIPPED_IN_VERSION_1 = ("88ddd9e46ffabd0a", "3b87ccafb4b39b00")
 """Digests of the two descriptions, as models and scenes of that version hold them."""
@@ -58,6 +58,8 @@ class Anatomy:
     confusable_turns_deg: Sequence[Sequence[float]] = ()
     """Rotation vectors of turns after which the organ looks much the same. The search for the
     pose tries them, as it does the half turns that any outline allows."""
+    confusable_pivot_mm: Sequence[float] | None = None
+    """The place in the atlas that those turns are about, if it is not the organ's centre."""
     roll_axis: str | None = None
     """An atlas axis about which the organ may be nearly round. How little the image shows of the
     roll about it enters the uncertainty."""
@@ -71,6 +73,7 @@ class Anatomy:
 
     def __post_init__(self) -> None:
         names, radii, turns = set(self.landmarks), self.radii_mm, self.confusable_turns_deg
+        pivot = self.confusable_pivot_mm
         rules = {
             "'radii_mm' must be three positive numbers": _are_numbers(radii, 3) and min(radii) > 0,
             "'landmarks' must name three or more": len(names) >= 3,
@@ -80,6 +83,7 @@ class Anatomy:
             "'mirror_axes' may hold only y and z": set(self.mirror_axes) <= set("yz"),
             "'pairs' must pair landmarks": all(len(names & {*p}) == 2 for p in self.pairs),
             "a turn must be three numbers": all(_are_numbers(turn, 3) for turn in turns),
+            "'confusable_pivot_mm' must be three numbers": pivot is None or _are_numbers(pivot, 3),
             "a structure's place must be three numbers": all(
                 _are_numbers(place, 3) for place in self.plane_structures.values()
             ),
@@ -116,7 +120,10 @@ class Anatomy:
     def to_json(self) -> Fields:
         """With its own format version, since models and scenes hold a description too."""
         planes = {n: {k: getattr(p, k) for k in _PLANE_KEYS} for n, p in self.planes.items()}
-        return ANATOMY.stamped({key: getattr(self, key) for key in _KEYS} | {"planes": planes})
+        fields = {key: getattr(self, key) for key in _KEYS} | {"planes": planes}
+        if self.confusable_pivot_mm is None:  # A model that has none keeps its name.
+            del fields["confusable_pivot_mm"]
+        return ANATOMY.stamped(fields)
 
     @classmethod
     def from_json(cls, stored: Fields) -> "Anatomy":

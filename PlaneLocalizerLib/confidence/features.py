@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..alignment.align import Alignment
+from ..alignment.pose import Pose
 from ..alignment.prediction import fine_pose
 from ..alignment.visibility import Visibility
 from ..geometry.plane import Plane
@@ -29,6 +30,9 @@ class Features(NamedTuple):
     """Of the organ, outside the sweep."""
     roll_deg: float
     """The roll ambiguity, as it turns this plane."""
+    roll_rivalry: float
+    """The pose's fit residual over that of a view rolled by a quarter turn, as far as that turns
+    this plane."""
     pose_spread_deg: float
     pose_spread_mm: float
     """How much the plane differs between the views from which the pose was refined."""
@@ -50,6 +54,7 @@ def uncertainty_features(
     """`members` has an agent's plane in every test-time augmentation."""
     pose, features = alignment.pose, {}
     roll_deg = roll_ambiguities_deg(pyramid, model, pose.atlas_to_world)
+    roll_rivalry = roll_rivalries(pyramid, model, pose)
     missing = Visibility(pyramid, model.anatomy, pose.atlas_to_world).missing_fraction
     views = [model.atlas.labels.moved(member).planes for member in pose.members]
     spread = partial(_spread, scale=scale_of(pose.atlas_to_world))
@@ -60,6 +65,7 @@ def uncertainty_features(
             pose.fit_residual / pose.runner_up_residual,
             missing,
             roll_deg[name],
+            roll_rivalry[name],
             *spread(posed, [view[name] for view in views]),
             *spread(plane, members.get(name, [])),
             *spread(plane, [posed]),
@@ -76,6 +82,20 @@ def roll_ambiguities_deg(pyramid: ImagePyramid, model: Model, view: Array) -> di
     poses = each(partial(fine_pose, pyramid, model), [view @ transform(roll) for roll in rolls])
     first, second = (model.atlas.labels.moved(pose.atlas_to_world).planes for pose in poses)
     return {name: first[name].angle_deg(second[name]) for name in first}
+
+
+def roll_rivalries(pyramid: ImagePyramid, model: Model, pose: Pose) -> dict[str, float]:
+    """An organ that is deeper than it is wide can fit well a quarter turn from its true pose, and
+    the detector then undoes small rolls towards the wrong one."""
+    if (axis := model.anatomy.roll_axis) is None:
+        return dict.fromkeys(model.anatomy.planes, 0.0)
+    roll = Rotation.from_euler(axis, 90, degrees=True)
+    rolled = fine_pose(pyramid, model, pose.atlas_to_world @ transform(roll.as_matrix()))
+    rivalry = min(pose.fit_residual / rolled.fit_residual, 1)
+    return {
+        name: rivalry * float(np.linalg.norm(np.cross(plane.normal, roll.apply(plane.normal))))
+        for name, plane in model.atlas.labels.planes.items()
+    }
 
 
 def _spread(plane: Plane, others: Sequence[Plane], scale: float) -> list[float]:

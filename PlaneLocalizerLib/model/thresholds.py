@@ -38,6 +38,8 @@ class Thresholds:
     quantiles: dict[str, PlaneQuantiles] = field(default_factory=dict)
     max_ok_score: float | None = None
     """A plane with a larger uncertainty score is uncertain. None: the model is not calibrated."""
+    usual_fit_residual: float = 0.0
+    """A pose that fits this well needs no exhaustive search."""
 
     def to_json(self) -> Fields:
         quantiles = {
@@ -45,6 +47,8 @@ class Thresholds:
             for name, (angle, offset) in self.quantiles.items()
         }
         limits = {"found_doubt": self.max_fit_residual, "max_ok_score": self.max_ok_score}
+        if self.usual_fit_residual:  # A model that has none keeps its name.
+            limits["usual_fit_residual"] = self.usual_fit_residual
         return limits | {"quantiles": quantiles}
 
     @classmethod
@@ -53,7 +57,8 @@ class Thresholds:
             name: PlaneQuantiles(_read(plane["angle_deg"]), _read(plane["offset_mm"]))
             for name, plane in fields["quantiles"].items()
         }
-        return cls(fields["found_doubt"], quantiles, fields["max_ok_score"])
+        usual = fields.get("usual_fit_residual", 0.0)
+        return cls(fields["found_doubt"], quantiles, fields["max_ok_score"], usual)
 
 
 def _written(quantile: Quantile) -> Fields:

@@ -32,6 +32,7 @@ def loaded(tmp_path, **changes):
         ("mirror_axes", ["x"]),
         ("pairs", [["upper", "side"]]),
         ("landmark_weights", {"upper": -1}),
+        ("confusable_pivot_mm", [9, 0]),
         ("radius_mm", 3),
     ],
 )

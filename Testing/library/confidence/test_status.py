@@ -5,8 +5,19 @@ import pytest
 
 from helpers import assert_same_planes
 from PlaneLocalizerLib import InputError, Localization, Volume, localize, read_volume
+from PlaneLocalizerLib.alignment import pose_search
+from PlaneLocalizerLib.alignment.prediction import fine_pose
 from PlaneLocalizerLib.export.examination import examination_of
-from PlaneLocalizerLib.geometry.transforms import grid_points, scale_of, transform, unit
+from PlaneLocalizerLib.geometry.transforms import (
+    fit_similarity,
+    grid_points,
+    scale_of,
+    transform,
+    unit,
+)
+from PlaneLocalizerLib.image.pyramid import ImagePyramid
+from PlaneLocalizerLib.model.store import choose_model
+from PlaneLocalizerLib.simulation import simulate
 from PlaneLocalizerLib.simulation.partial import cut_at
 
 
@@ -40,6 +51,46 @@ def test_a_wrong_spacing_gives_the_right_planes_a_warning_and_no_scale_bar(
     for each, scan, has_scale in ((head_result, head.volume, True), (result, volume, False)):
         pictures = examination_of(each, anatomy, each.worksheet(anatomy), scan).pictures
         assert pictures["TT"].has_scale == has_scale
+
+
+def test_a_uterus_with_a_deep_narrow_cavity_has_its_roll_doubted(uterus):
+    narrow = simulate("uterus", 90081, 0.7, kind="unicornuate")
+    result, features = Localization(narrow.volume, "uterus").result_and_features()
+    _, usual = Localization(uterus.volume, "uterus").result_and_features()
+    assert "unclear_planes" in result.reason_codes
+    assert features["C"].roll_rivalry > 1.5 * usual["C"].roll_rivalry
+    assert features["T"].roll_rivalry == pytest.approx(0)
+
+
+def test_a_cavity_without_its_cervix_is_not_taken_by_the_wrong_corner():
+    case = simulate("uterus", 100213, 0.7)
+    down = case.labels.center - case.labels.planes["T"].center
+    result = localize(cut_at(case, case.labels.center + 0.6 * down, down).volume, "uterus")
+    assert_same_planes(result.planes, case.labels.planes, 15, 5)
+    assert result.status == "uncertain"
+
+
+def test_the_confusable_turns_lead_back_from_a_horn_taken_for_the_cervix(uterus):
+    model, pyramid = choose_model("uterus"), ImagePyramid.of(uterus.volume)
+    true, labels = model.atlas.fit_labels(uterus.labels), uterus.labels
+    isthmus = 2 * labels.center - labels.planes["T"].center
+    corners = np.array([labels.landmarks["horn_1"], labels.landmarks["horn_2"], isthmus])
+    wrong = fit_similarity(corners, np.roll(corners, 1, axis=0)) @ true
+    turned = [wrong @ turn for turn in pose_search.confusable_turns(model.anatomy)]
+    best = min((fine_pose(pyramid, model, view) for view in turned), key=lambda p: p.fit_residual)
+    assert best.fit_residual < model.thresholds.max_fit_residual
+    assert model.atlas.turn_deg(true, best.atlas_to_world) < 15
+
+
+def test_a_pose_that_fits_as_well_as_usual_is_spared_the_exhaustive_search(uterus, monkeypatch):
+    model, pyramid, passes = choose_model("uterus"), ImagePyramid.of(uterus.volume), []
+    monkeypatch.setattr(pose_search, "fine_pose", lambda *a: passes.append(a) or fine_pose(*a))
+    settings, counts = replace(pose_search.SETTINGS, exhaustive_above=0), []
+    for thresholds in (model.thresholds, replace(model.thresholds, usual_fit_residual=0)):
+        passes.clear()
+        pose_search.search_pose(pyramid, replace(model, thresholds=thresholds), settings)
+        counts.append(len(passes))
+    assert counts[0] < 30 < counts[1]
 
 
 def test_the_other_anatomy_is_not_found(head, uterus):

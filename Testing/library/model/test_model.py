@@ -43,7 +43,7 @@ def test_a_first_release_calibration_keeps_its_uncertainties_and_its_limit(tmp_p
         fields["calibration"] = {"runs": {"real": 20}, "folds": 0}
 
     thresholds = edited(tmp_path, "model", calibrated).thresholds
-    features = Features(*[0] * 10)._replace(
+    features = Features(*[0] * len(Features._fields))._replace(
         fit_residual=2 / 70, roll_deg=22, spread_deg=2, departure_deg=24
     )
     uncertainty = Uncertainty.of(features, 1.2, thresholds.quantiles["TV"])

@@ -4,13 +4,20 @@ import pytest
 from planelocalizer_training.evaluation.quantiles import Observation, _max_ok_score, fit_thresholds
 from PlaneLocalizerLib.confidence.features import Features
 from PlaneLocalizerLib.confidence.uncertainty import Uncertainty
+from PlaneLocalizerLib.model.thresholds import Thresholds
+
+
+def draw_features(rng):
+    """One of them is always 0, as the roll's are in an anatomy without a roll axis."""
+    residual, signs = rng.uniform(0.03, 0.05), rng.uniform(0, 3, 9)
+    return Features(residual, *signs[:3], 0, *signs[3:])
 
 
 def runs(seed, count, is_real=False, worse=1.0):
     """A's angle follows its roll ambiguity, B's its spread, and the other features are noise."""
     rng, made = np.random.default_rng(seed), []
     for number in range(count):
-        features = {n: Features(rng.uniform(0.03, 0.05), *rng.uniform(0, 3, 9)) for n in "AB"}
+        features = {n: draw_features(rng) for n in "AB"}
         usual = {
             "A": 0.3 + features["A"].roll_deg ** 2 / 4,
             "B": 0.3 + features["B"].spread_deg / 2,
@@ -39,6 +46,13 @@ def test_the_correction_keeps_the_coverage_when_there_are_too_few_cases_for_the_
     errors = np.array([run.errors["A"] for run in fresh])
     fits = (fit_thresholds(runs(seed, 30), [0.3]) for seed in range(12))
     assert np.mean([errors < bounds(thresholds, fresh, "A") for thresholds in fits]) > 0.88
+
+
+def test_two_in_three_ordinary_scans_fit_as_well_as_usual():
+    ordinary = runs(0, 300)
+    usual = Thresholds.from_json(fit_thresholds(ordinary, [0.3]).to_json()).usual_fit_residual
+    fits = [run.fit_residual <= usual for run in ordinary]
+    assert np.mean(fits) == pytest.approx(2 / 3, abs=0.02)
 
 
 @pytest.mark.parametrize(("count", "passed"), [(100, 0), (800, 0), (1400, 1), (10000, 22)])

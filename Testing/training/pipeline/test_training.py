@@ -79,7 +79,7 @@ def test_an_optimization_learns_and_resumes_from_its_checkpoint(tmp_path):
     assert error < 0.05
 
 
-@pytest.mark.parametrize("recipe", ["fetal-brain-partial-sweeps", "uterus-partial-sweeps"])
+@pytest.mark.parametrize("recipe", ["fetal-brain-partial-sweeps", "uterus-corners"])
 def test_a_shipped_model_is_small_and_comes_from_the_shipped_recipe(recipe, tmp_path):
     plan = Plan.from_recipe(RECIPES / f"{recipe}.toml", tmp_path)
     model = choose_model(plan.anatomy.name)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from PlaneLocalizerLib.alignment.pose_search import confusable_turns
 from PlaneLocalizerLib.anatomy.atlas import Atlas
 from PlaneLocalizerLib.geometry.transforms import Array, transform, unit
 from PlaneLocalizerLib.image.pyramid import ImagePyramid
@@ -30,11 +31,11 @@ def misaligned(rng: np.random.Generator, example: Example, view: Array, atlas: A
                 unit(rng.normal(size=3)) * size * rng.uniform(0.8, 1.5),
             )
         turn_deg = axis * (180 if kind < 0.7 else rng.uniform(60, 300))
-        if (confusable := atlas.anatomy.confusable_turns_deg) and rng.random() < 0.4:
-            turn_deg = np.array(confusable)[rng.integers(len(confusable))]
-        turned = view @ transform(Rotation.from_rotvec(turn_deg, degrees=True).as_matrix())
-        if atlas.turn_deg(example.atlas_to_world, turned) > 55:
-            return turned
+        turn = transform(Rotation.from_rotvec(turn_deg, degrees=True).as_matrix())
+        if (confusable := confusable_turns(atlas.anatomy)) and rng.random() < 0.4:
+            turn = confusable[rng.integers(len(confusable))]
+        if atlas.turn_deg(example.atlas_to_world, view @ turn) > 55:
+            return view @ turn
 
 
 class OutOfDistribution:

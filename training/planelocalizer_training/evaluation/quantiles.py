@@ -17,9 +17,13 @@ from PlaneLocalizerLib.confidence.uncertainty import WRONG_DEG, WRONG_MM
 from PlaneLocalizerLib.geometry.transforms import Array
 from PlaneLocalizerLib.model.thresholds import PlaneQuantiles, Quantile, Term, Thresholds
 
+from .conformal import conformal_factor
+
 COVERAGE = 0.9
 MAX_RISK = 0.003
 """The fraction of all runs that may be "ok" with a wrong plane."""
+USUAL = 2 / 3
+"""The fraction of ordinary scans that fit well enough to be spared the exhaustive search."""
 FOLDS = 5
 _BASIS = [(Features._fields[0], 0), *product(Features._fields, (1, 2, 4, 8))]
 """A constant, and powers of each feature. With no negative weight, their sum can only rise."""
@@ -51,7 +55,8 @@ class Observation(NamedTuple):
 
 def fit_thresholds(runs: Sequence[Observation], other_residuals: Sequence[float]) -> Thresholds:
     """`other_residuals` are the fit residuals in scans of something else."""
-    max_fit_residual = _max_fit_residual(runs, other_residuals)
+    right = [run for run in runs if run.is_ordinary and not run.is_wrong] or runs
+    max_fit_residual = _max_fit_residual(right, other_residuals)
     found = [run for run in runs if run.fit_residual <= max_fit_residual]
     folds = np.unique([run.case for run in found], return_inverse=True)[1] % FOLDS
     is_real = np.array([run.is_real for run in found])
@@ -69,12 +74,12 @@ def fit_thresholds(runs: Sequence[Observation], other_residuals: Sequence[float]
     risky = [
         score for score, r in zip(scores, found, strict=True) if r.is_wrong and not r.has_reasons
     ]
-    return Thresholds(max_fit_residual, quantiles, _max_ok_score(risky, len(runs)))
+    usual = _rounded(np.quantile([run.fit_residual for run in right], USUAL))
+    return Thresholds(max_fit_residual, quantiles, _max_ok_score(risky, len(runs)), usual)
 
 
-def _max_fit_residual(runs: Sequence[Observation], others: Sequence[float]) -> float:
+def _max_fit_residual(right: Sequence[Observation], others: Sequence[float]) -> float:
     """Between the residuals of ordinary scans and those of other things, if there is room."""
-    right = [run for run in runs if run.is_ordinary and not run.is_wrong] or runs
     # A few real scans understate how much real scans vary, so they get a wider margin.
     organ = max(
         [np.quantile([run.fit_residual for run in right], 0.99)]
@@ -101,9 +106,9 @@ def _conformal_quantile(
     for fold in np.unique(folds):
         is_out = folds == fold
         bounds[is_out] = design[is_out] @ _regress(design[~is_out], errors[~is_out])
-    ratios = errors / np.maximum(bounds, 1e-9)
+    spreads, groups = np.maximum(bounds, 1e-9), (np.full(len(errors), True), is_real)
     # Many simulated runs must not hide that the few real ones are further off.
-    factor = max(_upper(each) for each in (ratios, ratios[is_real]) if each.size)
+    factor = max(conformal_factor(errors[g], spreads[g], COVERAGE) for g in groups if g.any())
     weights = factor * _regress(design, errors)
     terms = [Term(f, e, _rounded(w)) for (f, e), w in zip(_BASIS, weights, strict=True) if w > 0]
     return Quantile(terms), factor * bounds
@@ -115,12 +120,6 @@ def _regress(design: Array, errors: Array) -> Array:
     limits = np.zeros(design.shape[1])
     dual = linprog(-errors, (design / sizes).T, limits, bounds=(COVERAGE - 1, COVERAGE))
     return -dual.ineqlin.marginals / sizes
-
-
-def _upper(ratios: Array) -> float:
-    """The conformal quantile: a new ratio is no larger, with the probability COVERAGE."""
-    rank = int(np.ceil(COVERAGE * (len(ratios) + 1)))
-    return float(np.sort(ratios)[min(rank, len(ratios)) - 1])
 
 
 def _rounded(value: float) -> float:

@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 from torch import Tensor
 
-from PlaneLocalizerLib.alignment.pose_search import SETTINGS
+from PlaneLocalizerLib.alignment.pose_search import look_alike_turns
 from PlaneLocalizerLib.anatomy.description import Anatomy
 from PlaneLocalizerLib.geometry.transforms import Array, grid_points, transform
 from PlaneLocalizerLib.image.grid import SamplingGrid
@@ -66,11 +66,10 @@ class Template:
 
     def runner_up(self, pyramid: ImagePyramid, atlas_to_world: Array) -> float:
         """The best correlation after a turn that leaves the organ's outline much the same."""
-        turns = [*SETTINGS.outline_turns_deg, *self._anatomy.confusable_turns_deg]
         return max(
-            self._refined(pyramid, atlas_to_world @ transform(turn)).correlation
-            for turn in Rotation.from_rotvec(turns, degrees=True).as_matrix()
-            if not np.allclose(turn, self._symmetry)
+            self._refined(pyramid, atlas_to_world @ turn).correlation
+            for turn in look_alike_turns(self._anatomy)
+            if not np.allclose(turn[:3, :3], self._symmetry)
         )
 
     def _refined(self, pyramid: ImagePyramid, view: Array) -> Match:

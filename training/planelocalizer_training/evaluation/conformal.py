@@ -1,4 +1,4 @@
-"""Split conformal calibration of a measurement's uncertainty."""
+"""Split conformal calibration of an uncertainty."""
 
 import math
 
