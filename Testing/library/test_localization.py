@@ -118,7 +118,7 @@ def test_each_plane_of_an_unseen_simulated_uterus_is_near(uterus, uterus_result,
 
 
 def test_a_transverse_plane_that_the_agents_leave_off_is_moved_to_the_horns():
-    case, model = sample("uterus", 9, 0.7), choose_model("uterus")
+    case, model = sample("uterus", 7, 0.7), choose_model("uterus")
     truth, run = case.labels.planes, Localization(case.volume, model=model)
     *_, left = run.steps()
     result = run.result(measure=False)

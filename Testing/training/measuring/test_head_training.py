@@ -6,7 +6,7 @@ from PIL import Image
 from head_stills import phantom, still
 from planelocalizer_training.engine.batches import batched
 from planelocalizer_training.engine.optimization import Optimization, Run
-from planelocalizer_training.evaluation.conformal import conformal_factor
+from planelocalizer_training.measuring.conformal import conformal_factor
 from planelocalizer_training.measuring.head import training
 from planelocalizer_training.measuring.head.cases import read_cases
 from planelocalizer_training.measuring.head.learning import learn

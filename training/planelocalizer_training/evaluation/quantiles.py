@@ -17,7 +17,7 @@ from PlaneLocalizerLib.confidence.uncertainty import WRONG_DEG, WRONG_MM
 from PlaneLocalizerLib.geometry.transforms import Array
 from PlaneLocalizerLib.model.thresholds import PlaneQuantiles, Quantile, Term, Thresholds
 
-from .conformal import conformal_factor
+from ..measuring.conformal import conformal_factor
 
 COVERAGE = 0.9
 MAX_RISK = 0.003

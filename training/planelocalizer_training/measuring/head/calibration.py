@@ -13,7 +13,7 @@ from PlaneLocalizerLib.measurements.fetal_brain.calipers import NO_SKULL, place
 from PlaneLocalizerLib.measurements.fetal_brain.search import Network
 from PlaneLocalizerLib.measurements.fetal_brain.stills import find_head
 
-from ...evaluation.conformal import conformal_factor
+from ..conformal import conformal_factor
 from .examples import Example
 
 FEWEST_ERRORS = 9

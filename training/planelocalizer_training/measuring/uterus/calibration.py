@@ -15,7 +15,7 @@ from PlaneLocalizerLib.measurements.uterus.calipers import Calipers
 from PlaneLocalizerLib.measurements.uterus.measurer import Measurer
 from PlaneLocalizerLib.support.errors import InputError
 
-from ...evaluation.conformal import conformal_factor
+from ..conformal import conformal_factor
 
 Errors = dict[str, list[tuple[float, float]]]
 """For each measurement, each scan's error and spread."""
